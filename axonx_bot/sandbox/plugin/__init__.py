@@ -1,0 +1,1 @@
+"""AxonX Tasks that run offline. Task workers import this package, so it imports nothing else of the bot."""
