@@ -1,0 +1,28 @@
+"""The environment, axonx-bot.yaml and the operator's AxonX config, as one validated, frozen object."""
+
+from axonx_bot.settings.file import (
+    DIRECT_MESSAGES,
+    AccessSettings,
+    Address,
+    ApprovalSettings,
+    BotFile,
+    Route,
+    Rule,
+    Terms,
+    is_group,
+)
+from axonx_bot.settings.load import Settings, load_settings
+
+__all__ = [
+    "DIRECT_MESSAGES",
+    "AccessSettings",
+    "Address",
+    "ApprovalSettings",
+    "BotFile",
+    "Route",
+    "Rule",
+    "Settings",
+    "Terms",
+    "is_group",
+    "load_settings",
+]

@@ -1,0 +1,79 @@
+"""The operator's AxonX config, read by AxonX's own resolver."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from axonx_bot.errors import SetupError
+from axonx_bot.settings.problems import first_problem, yaml_problem
+
+
+@dataclass(frozen=True)
+class AxonxConfig:
+    source: str
+    """The config's name, or its absolute path."""
+    workspace: Path
+    port: int
+    language: str
+    max_depth: int
+    token: str = field(repr=False)
+    target_tokens: tuple[str, ...] = field(repr=False)
+    environment: Mapping[str, str] = field(repr=False)
+    agent: Mapping[str, Any] = field(repr=False)
+    """What the operator set under `components.agent.default`, without what is only inherited from AxonX."""
+
+
+def read_axonx_config(source: str, environment: Mapping[str, str]) -> AxonxConfig:
+    from axonx.config import ApplicationConfig, ConfigResolver  # takes two seconds, which `--help` should not
+
+    resolver = ConfigResolver(encoding="utf-8-sig")
+    try:
+        with _as_environment(environment), tempfile.NamedTemporaryFile(suffix=".yaml") as empty:
+            whole = resolver.load(source)
+            resolver.registry["default"] = Path(empty.name)
+            chosen = resolver.load(source)
+        config = ApplicationConfig.model_validate(whole)
+    except ValidationError as error:
+        raise SetupError(f"axonx_config: {first_problem(error)}") from error
+    except yaml.YAMLError as error:
+        raise SetupError(f"axonx_config: {yaml_problem(error)}") from error
+    except (OSError, ValueError) as error:
+        raise SetupError(f"axonx_config: {error}") from error
+
+    service = whole.get("service") or {}
+    port = service.get("port", 1024)
+    if type(port) is not int or not 0 < port < 65536:
+        raise SetupError("axonx_config: service.port must be a number from 1 to 65535")
+    workspace = whole.get("workspace_dir") or environment.get("AXONX_WORKSPACE_DIR", ".axonx")
+    chat_steps = whole.get("jobs", {}).get("agent_chat", {}).get("steps") or [{}]
+    return AxonxConfig(
+        source=source,
+        workspace=Path(workspace).expanduser().resolve(),
+        port=port,
+        language=config.language,
+        max_depth=chat_steps[0].get("max_depth", 3),
+        token=environment.get("AXONX_SERVICE_TOKEN") or str(service.get("token") or ""),
+        target_tokens=tuple(target.token for target in config.targets if target.token),
+        environment=config.environment,
+        agent=chosen.get("components", {}).get("agent", {}).get("default", {}),
+    )
+
+
+@contextmanager
+def _as_environment(values: Mapping[str, str]) -> Iterator[None]:
+    """The resolver expands `${VAR}` from the process's own environment, where `.env` must not stay."""
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)

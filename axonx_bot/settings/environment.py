@@ -1,0 +1,77 @@
+"""The environment and the nearest `.env`, where the environment wins and a blank value is no value."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+
+from axonx_bot.errors import SetupError
+
+NAMES = (
+    "SLACK_BOT_TOKEN",
+    "SLACK_APP_TOKEN",
+    "SLACK_SIGNING_SECRET",
+    "SLACK_API_URL",
+    "CLAUDE_CODE_API_KEY",
+    "CLAUDE_CODE_BASE_URL",
+    "CLAUDE_CODE_MODEL_NAME",
+    "AXONX_URL",
+    "AXONX_SERVICE_TOKEN",
+    "AXONX_WORKSPACE_DIR",
+)
+
+
+@dataclass(frozen=True)
+class SlackSettings:
+    bot_token: str = field(repr=False)
+    app_token: str = field(repr=False)
+    signing_secret: str = field(repr=False)
+    api_url: str
+
+
+def nearest_env_file(folder: Path) -> Path | None:
+    return next((path for above in (folder, *folder.parents) if (path := above / ".env").is_file()), None)
+
+
+def read_environment(env_file: Path | None) -> dict[str, str]:
+    try:
+        saved = dotenv_values(env_file, encoding="utf-8-sig", interpolate=False) if env_file else {}
+    except (OSError, UnicodeError) as error:
+        raise SetupError(f"{env_file}: cannot be read as UTF-8 text ({type(error).__name__})") from error
+    pairs = [*((name.upper() if name.upper() in NAMES else name, value) for name, value in saved.items())]
+    values = {name: value for name, value in (*pairs, *os.environ.items()) if value and value.strip()}
+    for name in values.keys() & NAMES:
+        values[name] = values[name].strip()
+        if name.endswith("_URL"):
+            _check_url(name, values[name])
+        elif name.endswith(("_TOKEN", "_SECRET", "_KEY")) and not all("!" <= char <= "~" for char in values[name]):
+            raise SetupError(f"{name} holds a space, a curly quote or another character that no token has")
+    return values
+
+
+def slack_settings(environment: Mapping[str, str]) -> SlackSettings:
+    bot_token, app_token, signing_secret, api_url = (environment.get(name, "") for name in NAMES[:4])
+    if not bot_token:
+        raise SetupError("SLACK_BOT_TOKEN is not set: put the app's bot token (xoxb-…) in .env or the environment")
+    if not bot_token.startswith("xoxb-"):
+        raise SetupError("SLACK_BOT_TOKEN must be a bot token, which starts with xoxb-")
+    if not app_token and not signing_secret:
+        raise SetupError(
+            "SLACK_APP_TOKEN is not set: give it (xapp-…) for Socket Mode, or SLACK_SIGNING_SECRET for HTTP"
+        )
+    if app_token and not app_token.startswith("xapp-"):
+        raise SetupError("SLACK_APP_TOKEN must be an app-level token, which starts with xapp-")
+    return SlackSettings(bot_token, app_token, signing_secret, (api_url or "https://slack.com/api").rstrip("/") + "/")
+
+
+def _check_url(name: str, value: str) -> None:
+    try:
+        url = urlsplit(value)
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and not url.username:
+            return
+    except ValueError:
+        pass
+    raise SetupError(f"{name} must be an address such as http://host:port, with no password in it")

@@ -1,0 +1,196 @@
+"""What axonx-bot.yaml may hold. Every key is optional, and an unknown one is an error."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+DIRECT_MESSAGES = "DM"
+# These neither run commands nor touch the host's files. Any other built-in tool always waits for a person.
+HARMLESS_TOOLS = ("WebSearch", "WebFetch", "TodoWrite")
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def is_group(slack_id: str) -> bool:
+    return slack_id.startswith("S")
+
+
+def _seconds(value: Any) -> float:
+    parts = re.fullmatch(r"(\d+(?:\.\d+)?) *([smhd])", str(value).strip().lower())
+    if not parts or not float(parts[1]):
+        raise ValueError(f"{value!r} is not a length of time such as 90s, 15m, 24h or 7d")
+    return float(parts[1]) * _UNITS[parts[2]]
+
+
+def _slack_id(pattern: str, kind: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value.upper()):
+            raise ValueError(f"{value!r} is not the ID of {kind}")
+        return value.upper()
+
+    return AfterValidator(check)
+
+
+# In lower case, only a digit tells an ID from a name such as `sam` or `general`.
+def _not_a_name(value: str) -> str:
+    if value != value.upper() and value.upper() != DIRECT_MESSAGES and not re.search(r"\d", value):
+        raise ValueError(f"{value!r} looks like a name; use the ID that Slack shows under 'Copy member ID' or 'About'")
+    return value
+
+
+Duration = Annotated[float, BeforeValidator(_seconds)]
+Who = Annotated[str, AfterValidator(_not_a_name), _slack_id("[UWS][A-Z0-9]{2,}", "a user (U…) or a user group (S…)")]
+Channel = Annotated[str, AfterValidator(_not_a_name), _slack_id("DM|[CGD][A-Z0-9]{2,}", "a channel (C…)")]
+Count = Annotated[int, Field(ge=1)]
+Dollars = Annotated[float, Field(gt=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_unset(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return {} if values is None else values
+        if "deny" in values and not (isinstance(values["deny"], str) and values["deny"].strip()):
+            raise ValueError("deny needs a reason, in words")
+        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
+
+
+class AccessSettings(Section):
+    users: tuple[Who, ...] = ()
+    channels: tuple[Channel, ...] = ()
+
+
+class Terms(Section):
+    """What it takes for a proposal to run."""
+
+    approvers: tuple[Who, ...] = ()
+    required: Count = 1
+    allow_self: bool = True
+    expires_after: Duration = 24 * 3600
+
+    def can_be_met(self, requesters: tuple[str, ...], access: AccessSettings) -> bool:
+        """False only where that is certain: a group may gain members."""
+        people = set(self.approvers or requesters[:1])
+        if any(map(is_group, people)):
+            return True
+        if access.users and not any(map(is_group, access.users)):
+            people &= set(access.users)
+        return len(people if self.allow_self else people - set(requesters)) >= self.required
+
+
+class Match(Section):
+    job: str = "*"
+    target: str = "*"
+    arguments: dict[str, Any] = {}
+
+
+class Rule(Terms):
+    match: Match
+    deny: str = ""
+
+
+class ApprovalSettings(Terms):
+    rules: tuple[Rule, ...] = ()
+    max_per_turn: Count = 5
+    safe_tools: tuple[str, ...] = ()
+
+    def terms_under(self, rule: Rule | None) -> Terms:
+        stated = rule.model_fields_set if rule else set()
+        return Terms.model_construct(
+            **{key: getattr(rule if key in stated else self, key) for key in Terms.model_fields}
+        )
+
+    @field_validator("safe_tools")
+    @classmethod
+    def _only_harmless(cls, tools: tuple[str, ...]) -> tuple[str, ...]:
+        for tool in tools:
+            if tool not in HARMLESS_TOOLS and not re.fullmatch(r"mcp__(?!axonx__)[\w-]+__[\w-]+", tool):
+                others = ", ".join(HARMLESS_TOOLS)
+                raise ValueError(f"{tool} can never be safe; only {others} and tools of your own mcp_servers can")
+        return tools
+
+
+class TurnSettings(Section):
+    max_concurrent: Count = 8
+    timeout: Duration = 15 * 60
+    warm_threads: Annotated[int, Field(ge=0)] = 16
+    warm_for: Duration = 15 * 60
+
+
+class ContextSettings(Section):
+    max_tokens: Annotated[int, Field(ge=4000)] = 60_000
+    keep_turns: Annotated[int, Field(ge=0)] = 3
+
+
+class TaskSettings(Section):
+    follow_up: bool = True
+
+
+class SpendingSettings(Section):
+    per_turn_usd: Dollars | None = None
+    per_day_usd: Dollars | None = None
+
+
+class Address(Section):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)]
+
+
+class HttpAddress(Address):
+    port: Annotated[int, Field(ge=0, le=65535)] = 3000
+
+
+class MonitorAddress(Address):
+    port: Annotated[int, Field(ge=0, le=65535)] = 9464
+
+
+class Route(Section):
+    examples: tuple[str, ...] = ()
+    channels: tuple[Channel, ...] = ()
+    prompt: str = ""
+    knowledge: str | None = None
+    job_tools: tuple[str, ...] | None = None
+    escalate_to: Who | None = None
+    default: bool = False
+
+
+class BotFile(Section):
+    axonx_config: str = "default"
+    access: AccessSettings = AccessSettings()
+    approvals: ApprovalSettings = ApprovalSettings()
+    turns: TurnSettings = TurnSettings()
+    context: ContextSettings = ContextSettings()
+    tasks: TaskSettings = TaskSettings()
+    spending: SpendingSettings = SpendingSettings()
+    classifier_model: str | None = None
+    routes: dict[str, Route] = {}
+    keep_text_for: Duration = 90 * 86400
+    http: HttpAddress = HttpAddress()
+    monitor: MonitorAddress = MonitorAddress()
+    log_format: Literal["plain", "json"] = "plain"
+
+    @model_validator(mode="after")
+    def _every_policy_can_be_met(self) -> Self:
+        policies = {f"approvals.rules[{at}]": rule for at, rule in enumerate(self.approvals.rules) if not rule.deny}
+        # A group in `access.users` may hold anybody, and stands for a requester who is no approver.
+        requesters = self.access.users or ("UANYONE",)
+        for name, rule in {"approvals": None, **policies}.items():
+            terms = self.approvals.terms_under(rule)
+            if not any(terms.can_be_met(("UANYONE" if is_group(who) else who,), self.access) for who in requesters):
+                raise ValueError(
+                    f"{name}: nobody could ever give {terms.required} approval(s); "
+                    "check approvers, required, allow_self and access.users"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _routes_are_unambiguous(self) -> Self:
+        if self.routes and sum(route.default for route in self.routes.values()) != 1:
+            raise ValueError("routes: exactly one route needs `default: true`")
+        pinned = [channel for route in self.routes.values() for channel in set(route.channels)]
+        if twice := [channel for channel in pinned if pinned.count(channel) > 1]:
+            raise ValueError(f"routes: channel {twice[0]} is pinned to two routes")
+        return self

@@ -1,0 +1,92 @@
+"""Reads the three sources of settings. Anything wrong in them is a SetupError."""
+
+import sys
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from axonx_bot.errors import SetupError
+from axonx_bot.redact import Redactor
+from axonx_bot.settings.axonx_config import AxonxConfig, read_axonx_config
+from axonx_bot.settings.environment import SlackSettings, nearest_env_file, read_environment, slack_settings
+from axonx_bot.settings.file import BotFile
+from axonx_bot.settings.problems import first_problem, yaml_problem
+
+_SECRET_ENDINGS = ("_TOKEN", "_SECRET", "_KEY", "_PASSWORD")
+
+
+@dataclass(frozen=True)
+class Settings:
+    file: BotFile
+    folder: Path
+    """Where the file's relative paths start."""
+    axonx: AxonxConfig
+    env_file: Path | None
+    environment: Mapping[str, str] = field(repr=False)
+
+    @property
+    def slack(self) -> SlackSettings:
+        """Checked when asked for, since `audit` and `routes` need no Slack."""
+        return slack_settings(self.environment)
+
+    @property
+    def state_folder(self) -> Path:
+        return self.axonx.workspace / "agent"
+
+    @property
+    def database(self) -> Path:
+        return self.state_folder / "slack-bot.sqlite3"
+
+    @property
+    def slack_secrets(self) -> list[str]:
+        return [value for name, value in self.environment.items() if name.startswith("SLACK_") and _is_secret(name)]
+
+    def redactor(self) -> Redactor:
+        agent_env = self.axonx.agent.get("env")
+        named = (self.environment, self.axonx.environment, agent_env if isinstance(agent_env, dict) else {})
+        secrets = [str(value) for values in named for name, value in values.items() if _is_secret(name)]
+        folders = (self.axonx.workspace, self.folder, Path.cwd(), Path.home(), Path(sys.prefix))
+        return Redactor([*secrets, self.axonx.token, *self.axonx.target_tokens], folders)
+
+
+def load_settings(config: Path | None = None) -> Settings:
+    env_file = nearest_env_file(Path.cwd())
+    environment = read_environment(env_file)
+    path = config or Path("axonx-bot.yaml")
+    file = _read_file(path) if config or path.exists() else BotFile()
+    folder = path.resolve().parent
+    is_path = file.axonx_config.endswith((".yaml", ".yml", ".json"))
+    source = str(folder / Path(file.axonx_config).expanduser()) if is_path else file.axonx_config
+    return Settings(file, folder, read_axonx_config(source, environment), env_file, environment)
+
+
+def _is_secret(name: str) -> bool:
+    return str(name).upper().endswith(_SECRET_ENDINGS)
+
+
+def _read_file(path: Path) -> BotFile:
+    try:
+        return BotFile.model_validate(yaml.load(path.read_text(encoding="utf-8-sig"), _UniqueKeys))
+    except OSError as error:
+        raise SetupError(f"{path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise SetupError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except yaml.YAMLError as error:
+        raise SetupError(f"{path}: {yaml_problem(error)}") from error
+    except ValidationError as error:
+        raise SetupError(f"{path}: {first_problem(error)}") from error
+
+
+class _UniqueKeys(yaml.SafeLoader):
+    """YAML lets a second `rules:` replace the first in silence, and with it a `deny`."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        names = [key.value for key, _ in node.value]
+        for at, (key, _) in enumerate(node.value):
+            if key.value in names[:at]:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)

@@ -1,0 +1,24 @@
+"""Turns a parser's error into one line that names the key or the line, and quotes no value that might be secret."""
+
+import yaml
+from pydantic import ValidationError
+
+_PLAIN = {
+    "extra_forbidden": "unknown key",
+    "tuple_type": "must be a list, such as [a, b]",
+    "model_type": "must hold `key: value` pairs",
+    "dict_type": "must hold `key: value` pairs",
+}
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    message = _PLAIN.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    return f"{key}: {message}" if key else message
+
+
+def yaml_problem(error: yaml.YAMLError) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"line {error.problem_mark.line + 1}: {error.problem}"
+    return "not valid YAML; it may hold a control character"

@@ -1,0 +1,134 @@
+"""What the agent has yet to hear: people's messages, and news of proposals and Tasks.
+
+A message's row outlives its text, because the row is what stops a redelivery from being answered twice.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from axonx_bot.store.table import Table
+
+
+class Addressee(StrEnum):
+    BOT = "bot"
+    SOMEONE_ELSE = "someone_else"
+    UNSTATED = "unstated"
+
+
+class ItemState(StrEnum):
+    NEW = "new"
+    WAITING = "waiting"
+    """Will start a turn."""
+    CONTEXT = "context"
+    """Goes along with the next turn, but starts none."""
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    name: str
+    mimetype: str
+    size: int
+    url: str
+    """Empty for a stub that has to be looked up."""
+    is_external: bool
+
+
+@dataclass(frozen=True)
+class Message:
+    channel: str
+    thread_ts: str
+    ts: str
+    user: str
+    text: str
+    """As Slack encodes it, less an opening mention of the bot."""
+    addressee: Addressee
+    client_msg_id: str | None = None
+    files: tuple[File, ...] = ()
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    thread_id: int
+    ts: str | None
+    """None for news, which no person wrote."""
+    user: str
+    text: str
+    files: tuple[File, ...]
+    addressee: Addressee
+    state: ItemState
+    is_asking: bool
+    """Whether it started its turn, or only came along as context."""
+    received_at: float
+
+
+class Inbox(Table[Item]):
+    name = "inbox"
+    json_columns = ("files",)
+
+    def add(self, thread_id: int, message: Message) -> bool:
+        """False for a message that is already here."""
+        return bool(
+            self._insert(
+                "DO NOTHING",
+                thread_id=thread_id,
+                ts=message.ts,
+                client_msg_id=message.client_msg_id,
+                position=float(message.ts),
+                user=message.user,
+                text=message.text,
+                files=message.files,
+                addressee=message.addressee,
+                state=ItemState.NEW,
+                received_at=self._now(),
+            )
+        )
+
+    def add_news(self, thread_id: int, user: str, text: str, *, starts_turn: bool = False) -> None:
+        """News starts a turn only in a thread that the bot follows, so a muted one stays quiet."""
+        following = starts_turn and self._column("SELECT following FROM threads WHERE id = ?", thread_id)[0]
+        state, now = ItemState.WAITING if following else ItemState.CONTEXT, self._now()
+        self._insert(thread_id=thread_id, position=now, user=user, text=text, state=state, received_at=now)
+
+    def has(self, thread_id: int, ts: str) -> bool:
+        return bool(self._count("thread_id = ? AND ts = ?", thread_id, ts))
+
+    def timestamps(self, thread_id: int) -> set[str]:
+        return set(self._column("SELECT ts FROM inbox WHERE thread_id = ? AND state != 'done'", thread_id))
+
+    # The state is written into the SQL, since SQLite cannot choose a partial index for a bound value.
+    def threads_with(self, state: ItemState) -> list[int]:
+        """The thread that has waited longest comes first."""
+        sql = (
+            f"SELECT thread_id FROM inbox INDEXED BY inbox_{state} WHERE state = '{state}' GROUP BY 1 ORDER BY min(id)"
+        )
+        return self._column(sql)
+
+    def in_state(self, thread_id: int, state: ItemState) -> list[Item]:
+        return self._select(f"thread_id = ? AND state = '{state}' ORDER BY position, id", thread_id)
+
+    def of_turn(self, turn_id: int) -> list[Item]:
+        return self._select("turn_id = ? ORDER BY is_asking, position, id", turn_id)
+
+    def depth(self) -> int:
+        return self._count("state = 'waiting'")
+
+    def sent_in_minute_before(self, item: Item) -> int:
+        where = "user = ? AND received_at > ? AND id < ? AND ts IS NOT NULL"
+        return self._count(where, item.user, item.received_at - 60, item.id)
+
+    def put_back_news(self, turn_id: int) -> None:
+        """For a turn that the model never heard."""
+        self._update("turn_id = ? AND ts IS NULL", [turn_id], state=ItemState.CONTEXT, turn_id=None)
+
+    def discard(self, id: int) -> None:
+        self.update(id, state=ItemState.DONE, text="", files=())
+
+    def erase_thread(self, thread_id: int) -> None:
+        self._update("thread_id = ? AND state IN ('context', 'done')", [thread_id], state="done", text="", files=())
+
+    def erase_before(self, time: float) -> None:
+        where = "(text != '' OR files != '[]') AND received_at < ? AND +state IN ('context', 'done')"
+        self._update(where, [time], state="done", text="", files=())

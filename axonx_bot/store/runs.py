@@ -1,0 +1,96 @@
+"""A row for each Task run that a thread follows. A run is (target, task_id, run_id): a name alone gets reused."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from axonx_bot.store.table import Table
+
+
+class RunState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    UNREACHABLE = "unreachable"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+    """By a stop or restart of the service."""
+    REPLACED = "replaced"
+    DELETED = "deleted"
+
+    @property
+    def has_ended(self) -> bool:
+        return self not in (RunState.QUEUED, RunState.RUNNING, RunState.UNREACHABLE)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """All that a card shows of a run, so that two equal values need no redraw."""
+
+    step: str = ""
+    metrics: str = ""
+    seconds: int | None = None
+    error: str = ""
+    log_tail: str = ""
+    outputs: str = ""
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    thread_id: int
+    proposal_id: int | None
+    """None for a Task that was started elsewhere."""
+    target: str
+    task_id: str
+    run_id: str
+    requester: str
+    state: RunState
+    progress: Progress
+    ended_at: float | None
+    news: str
+    """The outcome, until the agent is told."""
+    told: bool
+
+
+class Runs(Table[Run]):
+    name = "runs"
+    json_columns = ("progress",)
+
+    def add(self, thread_id: int, proposal_id: int | None, target: str, task_id: str, run_id: str, user: str) -> int:
+        """The new row's ID, or 0 if the thread already follows this run."""
+        return self._insert(
+            "DO NOTHING",
+            thread_id=thread_id,
+            proposal_id=proposal_id,
+            target=target,
+            task_id=task_id,
+            run_id=run_id,
+            requester=user,
+            state=RunState.QUEUED,
+        )
+
+    def of_proposal(self, proposal_id: int) -> Run | None:
+        return self._first("proposal_id = ?", proposal_id)
+
+    def owner(self, target: str, task_id: str, run_id: str) -> str:
+        run = self._first(
+            "run_id = ? AND task_id = ? AND target = ? AND proposal_id IS NOT NULL", run_id, task_id, target
+        )
+        return run.requester if run else ""
+
+    def targets(self) -> list[str]:
+        return self._column("SELECT DISTINCT target FROM runs WHERE told = 0")
+
+    def active_on(self, target: str) -> list[Run]:
+        return self._select("told = 0 AND target = ? AND ended_at IS NULL", target)
+
+    def active_of(self, user: str) -> list[Run]:
+        return self._select("told = 0 AND requester = ? AND ended_at IS NULL", user)
+
+    def untold(self) -> list[Run]:
+        return self._select("told = 0 AND ended_at IS NOT NULL")
+
+    def in_thread(self, thread_id: int, limit: int) -> list[Run]:
+        """Those still going, then the newest."""
+        return self._select("thread_id = ? ORDER BY ended_at IS NOT NULL, id DESC LIMIT ?", thread_id, limit)

@@ -1,0 +1,70 @@
+"""A row for each Slack thread that the bot is in: its session, and what the session has cost."""
+
+from dataclasses import dataclass
+
+from axonx_bot.store.table import Table
+
+
+@dataclass(frozen=True)
+class Thread:
+    id: int
+    channel: str
+    ts: str
+    started_by: str
+    created_at: float
+    active_at: float
+    since_ts: str
+    """The message that brought the bot in. Catching up starts there."""
+    read_after_ts: str
+    """The last `forget`. Nothing before it is read again."""
+    answered_ts: str
+    """The last message of the last answer."""
+    following: bool
+    """Whether a reply needs no mention."""
+    deleted: bool
+    title: str
+    route: str | None
+    session_id: str | None
+    session_turns: int
+    context_tokens: int
+    compacted: bool
+    """Whether the next turn must restate what a summary may have lost."""
+    turns: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float
+
+    @property
+    def is_direct(self) -> bool:
+        return self.channel.startswith("D")
+
+
+class Threads(Table[Thread]):
+    name = "threads"
+
+    def at(self, channel: str, ts: str) -> Thread | None:
+        return self._first("channel = ? AND ts = ?", channel, ts)
+
+    def open(self, channel: str, ts: str, user: str, since_ts: str) -> Thread:
+        now = self._now()
+        self._insert(
+            "DO NOTHING", channel=channel, ts=ts, started_by=user, since_ts=since_ts, created_at=now, active_at=now
+        )
+        return self._select("channel = ? AND ts = ?", channel, ts)[0]
+
+    def set_session(self, id: int, session_id: str | None) -> None:
+        self.update(id, session_id=session_id, session_turns=0, context_tokens=0, compacted=False)
+
+    def count_turn(self, id: int) -> None:
+        self._execute("UPDATE threads SET turns = turns + 1, session_turns = session_turns + 1 WHERE id = ?", id)
+
+    def active_since(self, since: float, limit: int) -> list[Thread]:
+        return self._select("active_at >= ? AND NOT deleted ORDER BY active_at DESC LIMIT ?", since, limit)
+
+    def recent_of(self, user: str, limit: int) -> list[Thread]:
+        return self._select(
+            "started_by = ? AND title != '' AND NOT deleted ORDER BY active_at DESC LIMIT ?", user, limit
+        )
+
+    def with_text_idle_since(self, since: float) -> list[Thread]:
+        return self._select("title != '' AND active_at < ?", since)

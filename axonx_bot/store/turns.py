@@ -1,0 +1,82 @@
+"""A row for each turn. Its answer is stored before it is delivered, so delivery never needs the model again."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from axonx_bot.store.table import Table
+
+
+class TurnState(StrEnum):
+    RUNNING = "running"
+    ANSWERED = "answered"
+    DONE = "done"
+
+
+class Ending(StrEnum):
+    ANSWERED = "answered"
+    EMPTY = "empty"
+    STOPPED = "stopped"
+    TIMED_OUT = "timed_out"
+    CRASHED = "crashed"
+    MODEL_ERROR = "model_error"
+    TURN_CAP = "turn_cap"
+    DAY_CAP = "day_cap"
+    UNDELIVERED = "undelivered"
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: int
+    thread_id: int
+    user: str
+    state: TurnState
+    attempts: int
+    ending: Ending | None
+    error: str
+    started_at: float
+    finished_at: float | None
+    session_id: str | None
+    question: str
+    answer: str
+    steps: tuple[str, ...]
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float
+
+
+class Turns(Table[Turn]):
+    name = "turns"
+    json_columns = ("steps",)
+
+    def begin(self, thread_id: int, user: str) -> Turn:
+        return self.get(self._insert(thread_id=thread_id, user=user, state=TurnState.RUNNING, started_at=self._now()))
+
+    def threads_with_open_turn(self) -> list[int]:
+        return self._column("SELECT thread_id FROM turns WHERE state != 'done'")
+
+    def open_in(self, thread_id: int) -> Turn | None:
+        return self._first("thread_id = ? AND state != 'done'", thread_id)
+
+    def latest(self, thread_id: int, limit: int) -> list[Turn]:
+        """Finished turns that still have their text, the newest first."""
+        return self._select(
+            "thread_id = ? AND state = 'done' AND question != '' ORDER BY id DESC LIMIT ?", thread_id, limit
+        )
+
+    def add_usage(self, turn: Turn, input_tokens: int, output_tokens: int, cost_usd: float) -> None:
+        added = "input_tokens = input_tokens + ?, output_tokens = output_tokens + ?, cost_usd = cost_usd + ?"
+        with self._connection.write():
+            for table, id in (("turns", turn.id), ("threads", turn.thread_id)):
+                self._execute(f"UPDATE {table} SET {added} WHERE id = ?", input_tokens, output_tokens, cost_usd, id)
+
+    def cost_since(self, time: float) -> float:
+        return float(self._column("SELECT total(cost_usd) FROM turns WHERE started_at >= ?", time)[0])
+
+    def erase_thread(self, thread_id: int) -> None:
+        self._erase("thread_id = ?", thread_id)
+
+    def erase_before(self, time: float) -> None:
+        self._erase("question != '' AND started_at < ?", time)
+
+    def _erase(self, where: str, parameter: float) -> None:
+        self._update(f"{where} AND +state = 'done'", [parameter], question="", answer="", error="", steps=())
