@@ -1,0 +1,135 @@
+"""AxonX's Claude component, which turns the config into SDK options and says where sessions live.
+
+Every use of a protected part of AxonX or the SDK is in this file, and tests/agent/test_contracts.py holds each to
+what we rely on.
+"""
+
+import asyncio
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, cast
+
+from axonx import Application
+from axonx.components.agent.claude import ClaudeAgentComponent
+from axonx.components.agent.claude.session_store import ClaudeSessionStoreAdapter
+from axonx.components.agent.local_session_store import LocalAgentSessionStore
+from axonx.components.agent.session_store import AgentSessionEntry, AgentSessionKey
+from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, SessionStore, project_key_for_directory
+
+from axonx_bot.agent.config import WHERE, AgentConfig
+from axonx_bot.errors import SetupError
+from axonx_bot.settings import Settings
+from axonx_bot.text import well_formed
+
+_LINE_BREAKS = ("\x85", "\u2028", "\u2029")
+
+
+class Transcript(LocalAgentSessionStore):
+    """One session's view of AxonX's store, whose caches then go when the session does."""
+
+    def __init__(self, root: Path, key: AgentSessionKey) -> None:
+        super().__init__(root)
+        self.path = self._path(key)
+        self._size = self._size_now()
+        self._has_other_writer = False
+        self._writing = asyncio.Lock()
+
+    @property
+    def for_sdk(self) -> SessionStore:
+        return cast(SessionStore, _WellFormed(self))
+
+    def changed_elsewhere(self) -> bool:
+        """Whether Studio, or anyone else, has written to or deleted this session."""
+        return self._has_other_writer or (not self._writing.locked() and self._size_now() != self._size)
+
+    async def append(self, key: AgentSessionKey, entries: list[AgentSessionEntry]) -> None:
+        async with self._writing:
+            self._has_other_writer |= self._size_now() != self._size
+            raw = json.dumps(entries, ensure_ascii=False)
+            if any(char in raw for char in _LINE_BREAKS):
+                # AxonX would write these raw and then split lines at them, which ruins the session for good.
+                await asyncio.to_thread(_append_escaped, self._path(key), entries)
+            else:
+                await super().append(key, entries)
+            self._size = self._size_now()
+
+    def _size_now(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except FileNotFoundError:
+            return 0
+
+
+class _WellFormed(ClaudeSessionStoreAdapter):
+    async def append(self, key: Any, entries: Any) -> None:
+        await super().append(key, json.loads(well_formed(json.dumps(entries, ensure_ascii=False))))
+
+
+def _append_escaped(path: Path, entries: list[AgentSessionEntry]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        file.write("".join(json.dumps(entry) + "\n" for entry in entries))
+
+
+class Framework:
+    def __init__(self, settings: Settings, config: AgentConfig) -> None:
+        self._settings, self._config = settings, config
+
+    async def __aenter__(self) -> Self:
+        try:
+            self._application = Application(
+                workspace_dir=str(self._settings.axonx.workspace),
+                language=self._settings.axonx.language,
+                log_to_console=False,
+                log_to_file=False,
+                components={"agent": {"default": self._config.component}},
+            )
+            await self._application.start()
+            self._component = cast(ClaudeAgentComponent, self._application.context.components["agent"]["default"])
+            self._options = self._component._build_options(session_id="", resume=False, depth=0)
+        except (TypeError, ValueError, OSError, KeyError) as error:
+            raise SetupError(f"{WHERE}: {error}") from error
+        self._root = cast(LocalAgentSessionStore, self._component.sdk_store.store).root
+        self._project = project_key_for_directory(self.cwd)
+        self._cli_folder = Path(self._options.env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._application.close()
+
+    @property
+    def cwd(self) -> Path:
+        return self._component.cwd
+
+    @property
+    def private_folders(self) -> tuple[Path, ...]:
+        """Where transcripts, the database and tokens are kept."""
+        state = self._settings.axonx.workspace / self._component.state_dir
+        folders = {self._settings.state_folder, self._root, self.cwd / self._cli_folder, state.resolve()}
+        return tuple(folders - {self._settings.axonx.workspace})
+
+    def transcript(self, session_id: str) -> Transcript:
+        return Transcript(self._root, {"project_key": self._project, "session_id": session_id})
+
+    def options(self, session_id: str, transcript: Transcript, resume: bool) -> ClaudeAgentOptions:
+        return replace(
+            self._options,
+            session_id=None if resume else session_id,
+            resume=session_id if resume else None,
+            session_store=transcript.for_sdk,
+        )
+
+    def delete(self, session_id: str) -> None:
+        """From AxonX's store, and the copy that the CLI keeps for itself."""
+        own_copy = self.cwd / self._cli_folder / "projects" / self._project / session_id
+        own_copy.with_suffix(".jsonl").unlink(missing_ok=True)
+        for folder in (own_copy, self.transcript(session_id).path.parent):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def process_of(client: ClaudeSDKClient) -> tuple[int, str]:
+    """A connected client's process ID, and the temporary folder of a resumed transcript."""
+    resumed = client._materialized
+    return cast(Any, client._transport)._process.pid, str(resumed.config_dir) if resumed else ""
