@@ -1,0 +1,82 @@
+"""Reads a Task's or Job's JSON Schema: its defaults, its complaints, and the value that typed text stands for."""
+
+import json
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from axonx_bot.approvals.states import Refusal
+from axonx_bot.text import shorten
+
+type Schema = Mapping[str, Any]
+
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_STRAIGHT = str.maketrans("“”„‘’\u00a0", '"""\'\' ')
+
+
+def straighten(text: str) -> str:
+    """Undo what a phone's keyboard does to quotes and spaces."""
+    return text.translate(_STRAIGHT)
+
+
+def fields(schema: Schema, root: Schema | None = None) -> dict[str, dict[str, Any]]:
+    """An object's properties, each with its reference followed and "or null" taken off."""
+    return {name: _plain(field, root or schema) for name, field in schema.get("properties", {}).items()}
+
+
+def with_defaults(values: Mapping[str, Any], schema: Schema, root: Schema | None = None) -> dict[str, Any]:
+    whole = dict(values)
+    for name, field in fields(schema, root).items():
+        if name not in whole and "default" in field:
+            whole[name] = field["default"]
+        if "properties" in field and isinstance(whole.get(name, {}), dict):
+            whole[name] = with_defaults(whole.get(name, {}), field, root or schema)
+    return whole
+
+
+def complaint(values: Mapping[str, Any], schema: Schema) -> Refusal | None:
+    error = best_match(Draft202012Validator(schema).iter_errors(dict(values)))
+    if error is None:
+        return None
+    path = [str(part) for part in error.absolute_path]
+    return Refusal(shorten(f"{'.'.join(path)}: {error.message}" if path else error.message, 500), "".join(path[:1]))
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def from_text(text: str, field: Schema) -> Any:
+    """What does not parse stays text, and `complaint` then names it."""
+    kind = field.get("type")
+    for choice in field.get("enum", ()):
+        if as_text(choice).casefold() == text.strip().casefold():
+            return choice
+    if kind == "string":
+        return text
+    if kind == "boolean":
+        return BOOLEANS.get(text.strip().lower(), text)
+    for spelling in (text, straighten(text)):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(spelling, parse_constant=str)
+            if kind != "array" or isinstance(value, list):
+                return value
+    if kind == "array":
+        return [from_text(item.strip(), field.get("items", {})) for item in text.strip("[] ").split(",")]
+    with suppress(ValueError):
+        if kind in ("integer", "number") and math.isfinite(number := (int if kind == "integer" else float)(text)):
+            return number
+    return text
+
+
+def _plain(field: Any, root: Schema) -> dict[str, Any]:
+    if not isinstance(field, dict):
+        return {}
+    choices = [choice for choice in field.get("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) == 1:
+        field = {**choices[0], **field}
+    return {**root.get("$defs", {}).get(field.get("$ref", "").rpartition("/")[2], {}), **field}
