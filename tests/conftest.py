@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+from axonx_bot.sandbox.model import ScriptedModel
+from axonx_bot.sandbox.service import ScratchService, clean_environment
+from axonx_bot.sandbox.slack import LocalSlack
+from tests.world import World
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _clean_environment(tmp_path_factory):
+    """The SDK's CLI inherits this process's environment, so none of the caller's may be left in it."""
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(clean_environment(tmp_path_factory.mktemp("home")))
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture(scope="session")
+def axonx(tmp_path_factory):
+    """One real service for all the tests that do not stop it."""
+    with ScratchService(tmp_path_factory.mktemp("axonx")) as service:
+        yield service
+
+
+@pytest.fixture
+async def world(tmp_path, monkeypatch, axonx):
+    """Slack, the model and AxonX, around a bot that the test has yet to start."""
+    monkeypatch.chdir(tmp_path)
+    async with LocalSlack() as slack, ScriptedModel() as model:
+        slack.ack_deadline = slack.trigger_lifetime = 20
+        world = World(tmp_path, slack, model, axonx)
+        yield world
+        await world.close()
+
+
+@pytest.fixture
+async def bot(world):
+    """The same, with the bot running on its default settings."""
+    await world.start()
+    return world

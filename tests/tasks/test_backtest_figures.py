@@ -6,16 +6,9 @@ import math
 import polars as pl
 import pytest
 
-from axonx_bot.sandbox.service import ScratchService
 from axonx_bot.tasks.backtest import PAGE_ROWS, NoReport, read_backtest
 
 DAYS = PAGE_ROWS + 30
-
-
-@pytest.fixture(scope="session")
-def axonx(tmp_path_factory):
-    with ScratchService(tmp_path_factory.mktemp("axonx")) as service:
-        yield service
 
 
 def run(axonx, task, **inputs):

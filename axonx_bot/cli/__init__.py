@@ -1,0 +1,22 @@
+"""The `axonx-bot` command. Each command imports its heavy libraries when it runs, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from axonx_bot.cli.run import run
+from axonx_bot.errors import SetupError
+
+
+class _OneLineErrors(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SetupError as error:
+            raise click.ClickException(" ".join(str(error).split())) from None
+
+
+@click.group(cls=_OneLineErrors, commands=[run])
+@click.version_option(package_name="axonx-bot")
+def main() -> None:
+    """A Slack agent for AxonX that runs nothing without a person's approval."""

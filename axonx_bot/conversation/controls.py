@@ -1,0 +1,67 @@
+"""The control words. Each is a whole message, works in either language, and never calls the model."""
+
+from enum import StrEnum
+from unicodedata import normalize
+
+from axonx_bot.conversation.forgetting import forget
+from axonx_bot.conversation.parts import Parts
+from axonx_bot.conversation.queue import TurnQueue
+from axonx_bot.store.inbox import Item
+from axonx_bot.store.outbox import Notice
+from axonx_bot.store.threads import Thread
+from axonx_bot.wording import LANGUAGES, Words
+
+
+class Control(StrEnum):
+    STOP = "stop"
+    MUTE = "mute"
+    FORGET = "forget"
+    TRACE = "trace"
+    HELP = "help"
+
+
+_SPELLINGS = {
+    word: control
+    for control in Control
+    for language in LANGUAGES
+    for word in Words(language)(f"word.{control}").split()
+}
+
+
+def control_in(text: str) -> Control | None:
+    return _SPELLINGS.get(normalize("NFKC", text).strip(" \n.,:!。`*_").casefold())
+
+
+class Controls:
+    def __init__(self, parts: Parts, queue: TurnQueue) -> None:
+        self._parts, self._store, self._words, self._queue = parts, parts.store, parts.words, queue
+
+    async def obey(self, control: Control, thread: Thread, item: Item) -> None:
+        notice: Notice | None = None
+        if control is Control.FORGET:
+            notice = await self._forget(thread, item)
+        with self._store.write():
+            if control is Control.TRACE:
+                notice = self._trace(thread)
+            elif control is Control.STOP:
+                notice = None if self._queue.stop(thread.id) else Notice(self._words("control.nothing_to_stop"))
+            elif control is not Control.FORGET:
+                notice = Notice(self._words(f"control.{control}"))
+                self._store.threads.update(thread.id, following=control is Control.HELP)
+            self._store.inbox.discard(item.id)
+            if notice:
+                self._store.outbox.notice(thread.id, f"message-{item.id}", notice)
+
+    async def _forget(self, thread: Thread, item: Item) -> Notice:
+        if self._queue.has_turn(thread.id):
+            return Notice(self._words("control.forget_busy"))
+        with self._queue.paused(thread.id):
+            await self._queue.tidied(thread.id)
+            await forget(self._parts, self._store.threads.get(thread.id), read_after_ts=item.ts)
+        return Notice(self._words("control.forget"))
+
+    def _trace(self, thread: Thread) -> Notice:
+        turns = self._store.turns.latest(thread.id, 1)
+        if not turns:
+            return Notice(self._words("trace.none"))
+        return Notice(self._words("trace.title", turn=turns[0].id), detail="\n".join(turns[0].steps))

@@ -1,0 +1,70 @@
+"""Takes messages in. `receive` only commits, so that Slack can be acknowledged; sorting them out comes after.
+
+Sorting has its own lane for each thread, which is how `stop` gets ahead of the turns that wait.
+"""
+
+from axonx_bot.access import Access
+from axonx_bot.conversation.controls import Control, Controls, control_in
+from axonx_bot.conversation.parts import Parts
+from axonx_bot.conversation.queue import TurnQueue
+from axonx_bot.store.inbox import Addressee, Item, ItemState, Message
+from axonx_bot.store.outbox import Kind, Notice
+from axonx_bot.store.threads import Thread
+from axonx_bot.workers import Lanes
+
+MAX_A_MINUTE = 60
+MAX_WAITING = 50
+
+
+class Reception:
+    def __init__(self, parts: Parts, access: Access, queue: TurnQueue) -> None:
+        self._store, self._words, self._access, self._queue = parts.store, parts.words, access, queue
+        self._controls = Controls(parts, queue)
+        self.lanes = Lanes(lambda: parts.store.inbox.threads_with(ItemState.NEW), self._sort, parts.store.listen())
+
+    def receive(self, message: Message) -> Thread | None:
+        """Commit a message, once however often it comes. None if it is in a thread that the bot is not part of."""
+        store = self._store
+        thread = store.threads.at(message.channel, message.thread_ts)
+        if thread is None and message.addressee is not Addressee.BOT:
+            return None
+        if thread is None or not store.inbox.has(thread.id, message.ts):
+            with store.write(durable=True):
+                thread = thread or store.threads.open(message.channel, message.thread_ts, message.user, message.ts)
+                if store.inbox.add(thread.id, message):
+                    store.threads.update(thread.id, active_at=store.now())
+        return thread
+
+    async def _sort(self, thread_id: int) -> None:
+        item = self._store.inbox.in_state(thread_id, ItemState.NEW)[0]
+        refusal = await self._access.refusal(item.user, self._store.threads.get(thread_id).channel)
+        thread = self._store.threads.get(thread_id)
+        is_for_us = item.addressee is Addressee.BOT or (item.addressee is Addressee.UNSTATED and thread.following)
+        control = None if item.files else control_in(item.text)
+        if not is_for_us and refusal:
+            self._store.inbox.discard(item.id)
+        elif not is_for_us:
+            self._store.inbox.update(item.id, state=ItemState.CONTEXT)
+        elif refusal:
+            self._refuse(thread, item, self._words(refusal))
+        elif control is not Control.STOP and self._store.inbox.sent_in_minute_before(item) >= MAX_A_MINUTE:
+            self._refuse(thread, item, self._words("limit.rate", limit=MAX_A_MINUTE))
+        elif control:
+            await self._controls.obey(control, thread, item)
+        elif len(self._store.inbox.in_state(thread_id, ItemState.WAITING)) >= MAX_WAITING:
+            self._refuse(thread, item, self._words("limit.waiting", limit=MAX_WAITING))
+        else:
+            self._accept(thread, item)
+
+    def _accept(self, thread: Thread, item: Item) -> None:
+        with self._store.write():
+            if self._queue.must_wait(thread.id):
+                self._store.outbox.draw(thread.id, Kind.REACTION, item.ts or "")
+            self._store.inbox.update(item.id, state=ItemState.WAITING)
+            self._store.threads.update(thread.id, following=True)
+
+    def _refuse(self, thread: Thread, item: Item, reason: str) -> None:
+        notice = Notice(reason, only_for=item.user, in_channel=item.ts == thread.ts)
+        with self._store.write():
+            self._store.inbox.discard(item.id)
+            self._store.outbox.notice(thread.id, f"message-{item.id}", notice)

@@ -1,0 +1,138 @@
+"""One turn, from its messages to a stored answer: route, prompt, session, model."""
+
+import asyncio
+import logging
+from dataclasses import replace
+
+from axonx_bot.agent import Broken, CannotResume, Failure, Listener, Result, Session
+from axonx_bot.conversation import context
+from axonx_bot.conversation.parts import Parts, Reply
+from axonx_bot.conversation.prompt import Question, earlier_messages, read_question
+from axonx_bot.conversation.routes import Routed, Router
+from axonx_bot.conversation.toolbox import Toolbox
+from axonx_bot.conversation.trace import Trace
+from axonx_bot.store.outbox import Kind
+from axonx_bot.store.threads import Thread
+from axonx_bot.store.turns import Ending, Turn, TurnState
+from axonx_bot.text import shorten
+
+log = logging.getLogger(__name__)
+
+
+class TurnRun:
+    def __init__(self, parts: Parts, router: Router, turn: Turn, reply: Reply) -> None:
+        self._parts, self._store, self._router, self._turn, self._reply = parts, parts.store, router, turn, reply
+        self._trace = Trace(parts.words)
+        self._listener = Listener(self._show, context.usage_counter(parts, turn))
+        self._deadline = asyncio.timeout(parts.settings.file.turns.timeout)
+        self._is_stopped = False
+        self._is_repeat = turn.attempts > 0
+        self._question = Question()
+        self._text = ""
+        self._session: Session | None = None
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        if not self._deadline.expired():
+            self._deadline.reschedule(0)
+
+    async def run(self) -> None:
+        """Store how the turn ended. It raises only for a fault of ours, and the queue then runs it once more."""
+        result = Result()
+        try:
+            async with self._deadline:
+                result = await self._ask()
+        except TimeoutError:
+            if not self._deadline.expired():
+                raise
+            ending = Ending.STOPPED if self._is_stopped else Ending.TIMED_OUT
+        except Broken as error:
+            log.error("The agent process failed twice: %s", error)
+            ending = Ending.CRASHED
+        else:
+            self._text = result.text() or self._text
+            failures = {None: Ending.ANSWERED, Failure.OVER_BUDGET: Ending.TURN_CAP}
+            ending = failures.get(result.failure, Ending.MODEL_ERROR)
+        self._save(Ending.EMPTY if ending is Ending.ANSWERED and not self._text.strip() else ending, result)
+        self._parts.recorder.model(self._question.last_words, list(result.replies.values()))
+
+    @property
+    def _thread(self) -> Thread:
+        return self._store.threads.get(self._turn.thread_id)
+
+    async def _ask(self) -> Result:
+        self._question = await read_question(self._parts, self._thread, self._turn)
+        routed = await self._router.route(self._thread, self._question.plain, self._trace)
+        result = await self._ask_in_live_process(routed)
+        # A summary may make room. If it does not, a new session will.
+        for recover in (context.compact, context.replace_session):
+            if result.failure is Failure.TOO_LONG and self._thread.session_turns:
+                await recover(self._parts, self._turn)
+                result = await self._ask_in_live_process(routed)
+        return result
+
+    async def _ask_in_live_process(self, routed: Routed) -> Result:
+        try:
+            return await self._ask_in_session(routed)
+        except Broken as error:
+            log.warning("The agent process failed; going on in a new one: %s", error)
+            self._parts.held.close(self._turn.thread_id)
+            self._is_repeat = True
+            return await self._ask_in_session(routed)
+
+    async def _ask_in_session(self, routed: Routed) -> Result:
+        await context.make_room(self._parts, self._turn, self._question.prompt.text)
+        try:
+            return await self._ask_once(routed)
+        except CannotResume as error:
+            log.warning("Session %s cannot be resumed: %s", self._thread.session_id, error)
+            await context.replace_session(self._parts, self._turn)
+            return await self._ask_once(routed)
+
+    async def _ask_once(self, routed: Routed) -> Result:
+        parts, thread, turn = self._parts, self._thread, self._turn
+        sections = [
+            await earlier_messages(parts, thread, turn),
+            context.recap(parts, thread),
+            context.already_proposed(parts, turn) if self._is_repeat else "",
+            routed.briefing,
+            self._question.prompt.text,
+        ]
+        prompt = replace(self._question.prompt, text="\n".join(filter(None, sections)))
+        toolbox = Toolbox(parts, thread, turn, routed.route, self._reply, self._trace, self._question.is_follow_up)
+        async with parts.pool.lease(thread.session_id) as self._session:
+            if thread.session_id is None:
+                with self._store.write():
+                    self._store.threads.set_session(thread.id, self._session.id)
+                    self._store.threads.update(thread.id, title=thread.title or self._question.title)
+            result = await self._session.ask(prompt, toolbox, self._listener)
+            if not thread.session_turns and not result.failure:
+                await self._session.set_title(f"Slack: {self._thread.title}")
+            return result
+
+    def _show(self, text: str) -> None:
+        self._text = text
+        self._reply.show(text)
+
+    def _save(self, ending: Ending, result: Result) -> None:
+        store, thread, spent = self._store, self._thread, self._store.turns.get(self._turn.id)
+        heard_by = self._session.id if self._session and self._session.transcript.path.exists() else None
+        self._trace.add("tokens", input=spent.input_tokens, output=spent.output_tokens, cost=spent.cost_usd)
+        self._trace.add("session", session=heard_by or "–")
+        with store.write():
+            store.turns.update(
+                self._turn.id,
+                state=TurnState.ANSWERED,
+                ending=ending,
+                error=shorten(self._parts.redactor.output(result.error), 300) if ending is Ending.MODEL_ERROR else "",
+                question=self._question.spoken,
+                answer=self._text,
+                steps=self._trace.steps,
+                session_id=heard_by,
+            )
+            if heard_by:
+                tokens = result.context_tokens or thread.context_tokens + context.tokens(self._question.prompt.text)
+                store.threads.count_turn(thread.id)
+                store.threads.update(thread.id, context_tokens=tokens, compacted=False)
+                if not thread.session_turns:
+                    store.outbox.draw(thread.id, Kind.TITLE)

@@ -1,0 +1,1 @@
+"""Slack: `intake` turns payloads into values, and `output` draws values as messages."""

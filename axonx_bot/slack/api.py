@@ -1,0 +1,169 @@
+"""Slack's Web API, with one rate budget for all threads.
+
+A call that must happen goes at once, and waits only if Slack says 429. A call that is merely nice to have first asks
+`spare`, so it can never use up what answers and cards need.
+"""
+
+import asyncio
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from axonx_bot import metrics
+from axonx_bot.errors import SetupError
+from axonx_bot.settings.environment import SlackSettings
+
+CALLS_A_MINUTE = {
+    "chat.startStream": 20,
+    "chat.appendStream": 100,
+    "chat.update": 50,
+    "agents.sessions.setStatus": 50,
+    "agents.sessions.rename": 50,
+    "conversations.replies": 50,
+    "reactions.add": 50,
+}
+CALL_SECONDS = 15
+_JSON_METHODS = (
+    "chat.post",
+    "chat.update",
+    "chat.startStream",
+    "chat.appendStream",
+    "chat.stopStream",
+    "agents.",
+    "views.",
+)
+_SERVER_ERRORS = (
+    "internal_error",
+    "fatal_error",
+    "service_unavailable",
+    "request_timeout",
+    "messaging_processing_failed",
+)
+
+
+class SlackError(Exception):
+    pass
+
+
+class SlackRefused(SlackError):
+    """Slack said no, and changed nothing."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.code = code
+
+
+class SlackBusy(SlackError):
+    """Rate-limited, for a caller that would not wait. Nothing changed."""
+
+
+class SlackSilent(SlackError):
+    """No usable reply came, so a write may or may not have happened."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    user: str
+    bot: str
+    team: str
+    enterprise: str
+    url: str
+    scopes: frozenset[str]
+
+
+class Api:
+    def __init__(self, settings: SlackSettings, http: aiohttp.ClientSession) -> None:
+        self.settings, self.http = settings, http
+        # The SDK's default handler sends again after a dropped connection, which posts a message twice.
+        self._client = AsyncWebClient(
+            settings.bot_token, settings.api_url, CALL_SECONDS, session=http, retry_handlers=[]
+        )
+        self._recent: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=max(CALLS_A_MINUTE.values())))
+        self._blocked_until: dict[str, float] = {}
+        self._urgent: Counter[str] = Counter()
+
+    def spare(self, method: str, share: float) -> bool:
+        """Whether less than `share` of the method's calls for the minute are spent."""
+        now = time.monotonic()
+        spent = sum(at > now - 60 for at in self._recent[method])
+        return self._blocked_until.get(method, 0) <= now and spent < share * CALLS_A_MINUTE[method]
+
+    async def call(
+        self, method: str, /, *, urgent: bool = False, wait: bool = True, **arguments: Any
+    ) -> dict[str, Any]:
+        """After a 429, urgent calls go first."""
+        limit = f"{method} {arguments['channel']}" if method == "chat.postMessage" else method
+        self._urgent[limit] += urgent
+        try:
+            while True:
+                pause = self._blocked_until.get(limit, 0) - time.monotonic()
+                if pause > 0 or (self._urgent[limit] and not urgent):
+                    if not wait:
+                        raise SlackBusy(method)
+                    await asyncio.sleep(max(pause, 0.02))
+                elif (answer := await self._send(method, limit, arguments)) is not None:
+                    return answer
+        finally:
+            self._urgent[limit] -= urgent
+
+    async def retrying(self, method: str, /, **arguments: Any) -> dict[str, Any]:
+        """For a call that can safely be made twice."""
+        for pause in (0.1, 0.5):
+            try:
+                return await self.call(method, **arguments)
+            except SlackSilent:
+                await asyncio.sleep(pause)
+        return await self.call(method, **arguments)
+
+    async def identify(self) -> Identity:
+        try:
+            me = await self.retrying("auth.test")
+        except SlackRefused as error:
+            raise SetupError(f"SLACK_BOT_TOKEN: Slack says {error}; copy it again from OAuth & Permissions") from error
+        except SlackError as error:
+            raise SetupError("Slack does not answer; check the network and SLACK_API_URL") from error
+        scopes = frozenset(filter(None, me["scopes"].replace(" ", "").split(",")))
+        return Identity(me["user_id"], me["bot_id"], me["team_id"], me.get("enterprise_id") or "", me["url"], scopes)
+
+    async def check_app_token(self) -> None:
+        try:
+            await self.retrying("apps.connections.open", token=self.settings.app_token)
+        except SlackRefused as error:
+            raise SetupError(f"SLACK_APP_TOKEN: Slack says {error}; make one with connections:write") from error
+        except SlackError as error:
+            raise SetupError("Slack does not answer; check the network and SLACK_API_URL") from error
+
+    async def _send(self, method: str, limit: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
+        """None after a 429."""
+        self._recent[method].append(time.monotonic())
+        given = {name: value for name, value in arguments.items() if value is not None}
+        encoded: dict[str, Any] = {"json" if method.startswith(_JSON_METHODS) else "params": given}
+        try:
+            response = await self._client.api_call(method, **encoded)
+        except SlackApiError as error:
+            status = getattr(error.response, "status_code", 500)
+            data = getattr(error.response, "data", None)
+            code = str(data.get("error") or status) if isinstance(data, dict) else str(status)
+            metrics.slack_errors.labels(method, code).inc()
+            if status == 429 or code in ("ratelimited", "rate_limited"):
+                self._blocked_until[limit] = time.monotonic() + float(error.response.headers.get("Retry-After", 1))
+                return None
+            raise (SlackSilent(code) if status >= 500 or code in _SERVER_ERRORS else SlackRefused(code)) from None
+        except (aiohttp.ClientError, SlackClientError, TimeoutError, ValueError) as error:
+            metrics.slack_errors.labels(method, "no_reply").inc()
+            raise SlackSilent(type(error).__name__) from None
+        assert isinstance(response.data, dict)
+        return {**response.data, "scopes": response.headers.get("x-oauth-scopes", "")}
+
+
+@asynccontextmanager
+async def open_api(settings: SlackSettings) -> AsyncIterator[Api]:
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=CALL_SECONDS)) as http:
+        yield Api(settings, http)

@@ -1,0 +1,65 @@
+"""People, groups and channels, cached so that a turn seldom waits for a look-up."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from typing import Any
+from weakref import WeakValueDictionary
+
+from axonx_bot.access import LookupFailed, Person
+from axonx_bot.slack.api import Api, Identity, SlackError
+
+CACHE_SECONDS = 600.0
+LOOKUP_SECONDS = 20.0
+MAX_ENTRIES = 10_000
+
+
+class SlackDirectory:
+    def __init__(self, api: Api, me: Identity) -> None:
+        self._api, self._me = api, me
+        self._cache: dict[str, tuple[float, dict[str, Any]]] = {}
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def person(self, user: str) -> Person:
+        found = (await self._look_up("users.info", "user", user, CACHE_SECONDS))["user"]
+        profile, team = found.get("profile", {}), found.get("team_id", "")
+        enterprise = (found.get("enterprise_user") or {}).get("enterprise_id")
+        is_ours = team == self._me.team or (bool(enterprise) and enterprise == self._me.enterprise)
+        is_limited = any(map(found.get, ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot", "deleted")))
+        name = profile.get("display_name") or profile.get("real_name") or found.get("name") or user
+        return Person(name, team or self._me.team, is_ours and not is_limited)
+
+    async def members(self, group: str, max_age: float) -> Collection[str]:
+        return frozenset((await self._look_up("usergroups.users.list", "usergroup", group, max_age))["users"])
+
+    async def name(self, user: str) -> str:
+        try:
+            return (await self.person(user)).name
+        except LookupFailed:
+            return user
+
+    async def team(self, user: str) -> str:
+        try:
+            return (await self.person(user)).team
+        except LookupFailed:
+            return self._me.team
+
+    async def channel_name(self, channel: str) -> str:
+        try:
+            found = await self._look_up("conversations.info", "channel", channel, CACHE_SECONDS)
+        except LookupFailed:
+            return channel
+        return str(found["channel"].get("name", channel))
+
+    async def _look_up(self, method: str, argument: str, id: str, max_age: float) -> dict[str, Any]:
+        async with self._locks.setdefault(id, asyncio.Lock()):
+            if id not in self._cache or time.monotonic() - self._cache[id][0] > max_age:
+                try:
+                    async with asyncio.timeout(LOOKUP_SECONDS):
+                        answer = await self._api.retrying(method, **{argument: id})
+                except (SlackError, TimeoutError) as error:
+                    raise LookupFailed(f"{method}: {error}") from error
+                if len(self._cache) >= MAX_ENTRIES:
+                    self._cache.clear()
+                self._cache[id] = (time.monotonic(), answer)
+            return self._cache[id][1]

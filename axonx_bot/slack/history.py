@@ -1,0 +1,61 @@
+"""Reads a thread back from Slack. Slack has no idempotency key, so this is also how a lost write is found."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from axonx_bot.slack.api import Api, Identity, SlackRefused
+from axonx_bot.store.threads import Thread
+
+MAX_PAGES = 10
+
+
+def metadata(key: str) -> dict[str, Any]:
+    """Every message of ours carries a key, except a stream that we have not closed and a file."""
+    return {"event_type": "axonx_bot", "event_payload": {"key": key}}
+
+
+@dataclass(frozen=True)
+class OwnMessage:
+    ts: str
+    key: str
+    file_name: str
+
+
+class History:
+    def __init__(self, api: Api, me: Identity) -> None:
+        self._api, self._me = api, me
+
+    async def after(self, thread: Thread, ts: str) -> list[dict[str, Any]]:
+        messages: dict[str, dict[str, Any]] = {}
+        cursor = None
+        for _ in range(MAX_PAGES):
+            try:
+                page = await self._api.retrying(
+                    "conversations.replies",
+                    channel=thread.channel,
+                    ts=thread.ts,
+                    oldest=ts if Decimal(ts) else None,
+                    include_all_metadata="true",
+                    limit=999,
+                    cursor=cursor,
+                )
+            except SlackRefused as refusal:
+                if refusal.code == "thread_not_found":
+                    return []
+                raise
+            messages |= {message["ts"]: message for message in page["messages"] if Decimal(message["ts"]) > Decimal(ts)}
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                break
+        return list(messages.values())
+
+    async def ours_after(self, thread: Thread, ts: str) -> list[OwnMessage]:
+        return [
+            OwnMessage(
+                message["ts"],
+                (message.get("metadata") or {}).get("event_payload", {}).get("key", ""),
+                next((file.get("name", "file") for file in message.get("files") or ()), ""),
+            )
+            for message in await self.after(thread, ts)
+            if message.get("user") == self._me.user and message["ts"] != thread.ts
+        ]

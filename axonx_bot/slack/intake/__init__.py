@@ -1,0 +1,1 @@
+"""Turns what Slack sends into values. Raw payloads stop here."""

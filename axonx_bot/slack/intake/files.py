@@ -1,0 +1,63 @@
+"""Downloads an attached file. The bot's token goes to Slack's own hosts and no others, redirects included."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+from axonx_bot.conversation import FileSkipped
+from axonx_bot.slack.api import Api, SlackError
+from axonx_bot.store.inbox import File
+
+FILE_HOSTS = ("files.slack.com", "files.slack-gov.com")
+MAX_REDIRECTS = 3
+
+
+def file_of(file: Mapping[str, Any]) -> File:
+    return File(
+        id=file.get("id", ""),
+        name=file.get("name") or file.get("title") or "file",
+        mimetype=file.get("mimetype") or "",
+        size=file.get("size") or 0,
+        url=file.get("url_private_download") or file.get("url_private") or "",
+        is_external=bool(file.get("is_external")) or file.get("mode") == "external",
+    )
+
+
+def is_slacks(url: URL, api_url: str) -> bool:
+    return url.is_absolute() and (
+        (url.scheme == "https" and url.host in FILE_HOSTS and url.port == 443) or url.origin() == URL(api_url).origin()
+    )
+
+
+async def download(api: Api, file: File, limit: int) -> tuple[File, bytes]:
+    try:
+        if not file.url:
+            file = file_of((await api.retrying("files.info", file=file.id))["file"])
+        if file.size > limit:
+            raise FileSkipped("file.too_large")
+        url = URL(file.url)
+        for _ in range(MAX_REDIRECTS):
+            if file.is_external or not is_slacks(url, api.settings.api_url):
+                raise FileSkipped("file.external" if url == URL(file.url) else "file.unavailable")
+            headers = {"Authorization": f"Bearer {api.settings.bot_token}"}
+            async with api.http.get(url, headers=headers, allow_redirects=False) as response:
+                if "Location" not in response.headers:
+                    return file, await _body(response, file, limit)
+                url = url.join(URL(response.headers["Location"]))
+    except (SlackError, aiohttp.ClientError, TimeoutError, ValueError) as error:
+        raise FileSkipped("file.unavailable") from error
+    raise FileSkipped("file.unavailable")
+
+
+async def _body(response: aiohttp.ClientResponse, file: File, limit: int) -> bytes:
+    is_login_page = response.content_type == "text/html" and "html" not in file.mimetype
+    if response.status != 200 or is_login_page:
+        raise FileSkipped("file.unavailable")
+    data = bytearray()
+    async for chunk in response.content.iter_any():
+        data += chunk
+        if len(data) > limit:
+            raise FileSkipped("file.too_large")
+    return bytes(data)

@@ -1,0 +1,93 @@
+"""Block Kit, within its limits. `markup` is for our own wording; anybody else's text goes in a block that has none."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from axonx_bot.settings import is_group
+from axonx_bot.text import well_formed
+
+type Block = dict[str, Any]
+
+SECTION_LIMIT = 3000
+NO_UNFURLING: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def clip(text: str, limit: int) -> str:
+    """Slack may count UTF-16 units, of which an emoji has two."""
+    units = well_formed(text).encode("utf-16-le")
+    return (
+        units.decode("utf-16-le")
+        if len(units) <= 2 * limit
+        else units[: 2 * limit - 2].decode("utf-16-le", "ignore") + "…"
+    )
+
+
+def code(text: str) -> str:
+    """An ID or a name, for use inside markup."""
+    return f"`{escape(clip(' '.join(text.replace('`', ' ').split()), 200))}`"
+
+
+def mention(who: str) -> str:
+    return f"<!subteam^{who}>" if is_group(who) else f"<@{who}>"
+
+
+def mentions(people: Sequence[str]) -> str:
+    return ", ".join(map(mention, people))
+
+
+def fallback(text: str) -> str:
+    """For a notification. An update fails if this passes 4,000 bytes."""
+    return escape(clip(" ".join(text.split()), 200)) or "…"
+
+
+def plain_text(text: str, limit: int = SECTION_LIMIT) -> Block:
+    return {"type": "plain_text", "text": clip(text, limit) or " ", "emoji": False}
+
+
+def _mrkdwn(text: str) -> Block:
+    return {"type": "mrkdwn", "text": clip(text, SECTION_LIMIT), "verbatim": True}
+
+
+def markup(text: str) -> Block:
+    return {"type": "section", "text": _mrkdwn(text)}
+
+
+def plain(text: str) -> Block:
+    return {"type": "section", "text": plain_text(text)}
+
+
+def small_markup(text: str) -> Block:
+    return {"type": "context", "elements": [_mrkdwn(text)]}
+
+
+def small_plain(text: str) -> Block:
+    return {"type": "context", "elements": [plain_text(text, 2000)]}
+
+
+def preformatted(text: str) -> Block:
+    element = {
+        "type": "rich_text_preformatted",
+        "elements": [{"type": "text", "text": clip(text, SECTION_LIMIT) or " "}],
+    }
+    return {"type": "rich_text", "elements": [element]}
+
+
+def table(rows: Sequence[Sequence[str]]) -> Block:
+    return {
+        "type": "table",
+        "rows": [[{"type": "raw_text", "text": clip(cell, 200) or "–"} for cell in row] for row in rows],
+    }
+
+
+def pieces(text: str) -> list[str]:
+    """Text of any length, in parts that each fit one block."""
+    parts = []
+    while len(head := clip(text, SECTION_LIMIT)) < len(text) or head != well_formed(text):
+        end = head.rfind("\n", SECTION_LIMIT // 3) + 1 or len(head) - 1
+        parts.append(text[:end].removesuffix("\n"))
+        text = text[end:]
+    return [*parts, text]

@@ -1,0 +1,126 @@
+"""Modals: a Task's inputs as a form made from its schema, a rejection's reason, and every argument in full."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from axonx_bot.approvals.schemas import as_text, fields, from_text
+from axonx_bot.slack.output import blocks
+from axonx_bot.slack.output.blocks import Block, plain_text
+from axonx_bot.slack.output.cards import argument_lines, unstated
+from axonx_bot.store.proposals import Plan, Proposal
+from axonx_bot.text import literal
+from axonx_bot.wording import Words
+
+EDIT = "edit"
+REASON = "reason"
+CHOOSE_TASK = "choose_task"
+SUBMIT = "submit"
+MAX_BLOCKS = 100
+MAX_OPTIONS = 100
+MAX_INPUT = 3000
+
+
+def edit_form(plan: Plan, about: Mapping[str, Any], words: Words) -> Block:
+    return _modal(EDIT, about, [blocks.small_plain(words("form.edit_note")), *_inputs(plan, words)], words)
+
+
+def submit_form(plan: Plan, about: Mapping[str, Any], words: Words) -> Block:
+    return _modal(SUBMIT, about, [blocks.markup(blocks.code(plan.arguments["task"])), *_inputs(plan, words)], words)
+
+
+def reason_form(about: Mapping[str, Any], words: Words) -> Block:
+    box = {"type": "plain_text_input", "multiline": True, "max_length": 1000}
+    return _modal(REASON, about, [_input("reason", words("form.reason_label"), box)], words)
+
+
+def choose_task(tasks: Sequence[str], machines: Sequence[str], about: Mapping[str, Any], words: Words) -> Block:
+    task = _menu(tasks) if len(tasks) <= MAX_OPTIONS else {"type": "plain_text_input"}
+    inputs = [_input("task", words("form.task_label"), task)]
+    if len(machines) > 1:
+        inputs.append(_input("target", words("form.machine_label"), _menu(machines[:MAX_OPTIONS], machines[0])))
+    return _modal(CHOOSE_TASK, about, inputs, words)
+
+
+def details(proposal: Proposal, words: Words) -> Block:
+    drawn = [blocks.preformatted(piece) for piece in blocks.pieces("\n".join(argument_lines(proposal.plan.arguments)))]
+    if defaults := "\n".join(argument_lines(unstated(proposal.plan))):
+        drawn += [
+            blocks.small_plain(words("card.defaults", defaults="")),
+            *map(blocks.preformatted, blocks.pieces(defaults)),
+        ]
+    title = plain_text(words("form.details", number=proposal.id, revision=proposal.revision), 24)
+    return {"type": "modal", "title": title, "blocks": drawn[:MAX_BLOCKS]}
+
+
+def read_arguments(plan: Plan, values: Mapping[str, str]) -> dict[str, Any]:
+    """The plan's arguments with the form's changes. A box that was left alone changes nothing, not even a type."""
+    arguments = dict(plan.arguments)
+    for name, field in fields(plan.schema).items():
+        if name not in values or (name in arguments and values[name] == _shown(arguments[name])):
+            continue
+        if values[name].strip():
+            arguments[name] = from_text(values[name], field)
+        else:
+            arguments.pop(name, None)
+    return arguments
+
+
+def _shown(value: Any) -> str:
+    return "" if value is None else as_text(value)
+
+
+def _inputs(plan: Plan, words: Words) -> list[Block]:
+    required, inputs = plan.schema.get("required", ()), []
+    for name, field in sorted(fields(plan.schema).items(), key=lambda pair: pair[0] not in required):
+        text = _shown(plan.arguments.get(name))
+        choices = [
+            as_text(choice) for choice in ((True, False) if field.get("type") == "boolean" else field.get("enum", ()))
+        ]
+        if blocks.clip(text, MAX_INPUT) != text:
+            inputs.append(blocks.small_plain(words("form.too_long", name=name)))
+            continue
+        if 0 < len(choices) <= MAX_OPTIONS and all(0 < len(choice) <= 75 for choice in choices):
+            element = _menu(choices, text)
+        else:
+            is_long = field.get("type") == "object" or "\n" in text
+            element = {"type": "plain_text_input", "multiline": is_long, **({"initial_value": text} if text else {})}
+        default = field.get("default")
+        hints = [
+            field.get("description"),
+            field.get("type"),
+            default not in (None, "") and words("form.default", value=literal(default)),
+        ]
+        hint = " · ".join(str(hint) for hint in hints if hint)
+        inputs.append(
+            _input(name, name, element)
+            | {"optional": name not in required}
+            | ({"hint": plain_text(hint, 2000)} if hint else {})
+        )
+    return inputs[: MAX_BLOCKS - 1]
+
+
+def _input(name: str, label: str, element: Block) -> Block:
+    return {
+        "type": "input",
+        "block_id": name,
+        "label": plain_text(label, 2000),
+        "element": {"action_id": "value", **element},
+    }
+
+
+def _menu(choices: Sequence[str], chosen: str = "") -> Block:
+    options = {choice: {"text": plain_text(choice, 75), "value": choice} for choice in choices}
+    initial = {"initial_option": options[chosen]} if chosen in options else {}
+    return {"type": "static_select", "options": list(options.values()), **initial}
+
+
+def _modal(kind: str, about: Mapping[str, Any], drawn: list[Block], words: Words) -> Block:
+    return {
+        "type": "modal",
+        "callback_id": kind,
+        "private_metadata": json.dumps(about),
+        "title": plain_text(words(f"form.{kind}"), 24),
+        "submit": plain_text(words(f"form.{kind}_button"), 24),
+        "blocks": drawn,
+    }

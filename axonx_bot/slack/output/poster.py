@@ -1,0 +1,53 @@
+"""Posts and updates messages in a thread, and nowhere else."""
+
+from typing import Any
+
+from axonx_bot.slack.api import Api
+from axonx_bot.slack.history import History, metadata
+from axonx_bot.slack.output.blocks import NO_UNFURLING, Block
+from axonx_bot.store import Store
+from axonx_bot.store.proposals import State
+from axonx_bot.store.threads import Thread
+from axonx_bot.store.turns import TurnState
+
+
+class ThreadDeleted(Exception):
+    pass
+
+
+class Poster:
+    def __init__(self, api: Api, history: History, store: Store) -> None:
+        self.api, self.history, self._store = api, history, store
+
+    async def post(self, thread: Thread, key: str, text: str, blocks: list[Block], **how: bool) -> str:
+        self.check_not_deleted(thread)
+        content = _content(key, text, blocks)
+        posted = await self.api.call("chat.postMessage", channel=thread.channel, thread_ts=thread.ts, **content, **how)
+        await self.check_in_thread(thread, posted)
+        return str(posted["ts"])
+
+    async def update(self, thread: Thread, ts: str, key: str, text: str, blocks: list[Block], **how: bool) -> None:
+        await self.api.retrying("chat.update", channel=thread.channel, ts=ts, **_content(key, text, blocks), **how)
+
+    def check_not_deleted(self, thread: Thread) -> None:
+        if self._store.threads.get(thread.id).deleted:
+            raise ThreadDeleted
+
+    async def check_in_thread(self, thread: Thread, reply: dict[str, Any]) -> None:
+        """Slack puts a reply to a deleted message in the channel, and a missing `thread_ts` is the only sign."""
+        if "message" in reply and "thread_ts" not in reply["message"]:
+            self._store.threads.update(thread.id, deleted=True)
+            await self.api.retrying("chat.delete", channel=thread.channel, ts=reply["ts"])
+            raise ThreadDeleted
+
+    def status(self, thread: Thread) -> str:
+        """The thread's status in Slack's words, from the database."""
+        turn = self._store.turns.open_in(thread.id)
+        pending = [proposal for proposal in self._store.proposals.open_in(thread.id) if proposal.state is State.PENDING]
+        if turn and turn.state is TurnState.RUNNING and not any(proposal.plan.is_tool for proposal in pending):
+            return "processing"
+        return "suspended" if pending else "active"
+
+
+def _content(key: str, text: str, blocks: list[Block]) -> dict[str, Any]:
+    return {"text": text, "blocks": blocks, "metadata": metadata(key), **NO_UNFURLING}
