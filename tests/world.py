@@ -144,7 +144,9 @@ class World:
 
     def told(self, user):
         """What only this person was shown."""
-        return [m.content for m in self.slack.messages.values() if m.only_for == user]
+        threads = [thread for channel in self.slack.channels.values() for thread in channel.threads.values()]
+        shown = [m for thread in threads for m in thread if m.only_for == user]
+        return [m.content for m in sorted(shown, key=lambda m: m.ts)]
 
     def transcript(self):
         return transcript(self.slack)
