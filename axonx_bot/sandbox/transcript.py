@@ -1,4 +1,4 @@
-"""Prints the local Slack as a person would read it, with nothing that differs from one run to the next."""
+"""Prints the local Slack as a person would read it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,20 @@ if TYPE_CHECKING:
 
 _MARKS = {"complete": "✓", "error": "✗", "in_progress": "…", "pending": "·"}
 _PERMALINK = re.compile(r"https://local\.slack\.invalid/archives/[\w/?=.&]+")
+_VARYING = {
+    r"(?m)(?<= · )\d+ (?:s|min|h \d+ min|秒|分钟|小时 \d+ 分钟)$": "<elapsed>",
+    r"(?<=[,，] )\d+(?= ms)|(?<=，)\d+(?= 毫秒)": "<n>",
+    r"(?m)(?<=tokens: )\d+ in, .*$|(?<=token：)输入 .*$": "<usage>",
+    r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{32}\b": "<id>",
+    r"\bslack-[0-9a-f]{10}\b": "slack-<random>",
+}
+
+
+def steady(text: str) -> str:
+    """Without what differs between two runs of one conversation: times taken, usage, and session and run IDs."""
+    for pattern, placeholder in _VARYING.items():
+        text = re.sub(pattern, placeholder, text)
+    return text
 
 
 def transcript(slack: Workspace) -> str:

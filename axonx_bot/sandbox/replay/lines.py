@@ -1,0 +1,190 @@
+"""Reads a recording. The whole file is checked before anything starts, and a fault names its line."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from axonx_bot.errors import SetupError
+from axonx_bot.recording import POLICY, VERSION
+from axonx_bot.settings import BotFile
+from axonx_bot.settings.problems import first_problem
+
+TIMESTAMP = r"^[0-9]{10}\.[0-9]{6}$"
+
+UserId = Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]
+ChannelId = Annotated[str, Field(pattern=r"^[CGD][A-Z0-9]+$")]
+
+
+class Fields(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class Line(Fields):
+    number: int = 0
+
+
+class Setup(Line):
+    """What the bot starts with. A restart keeps whatever it does not state."""
+
+    language: Literal["en", "zh"] | None = None
+    settings: dict[str, Any] | None = None
+    job_tools: list[str] | None = None
+
+    @field_validator("settings")
+    @classmethod
+    def _only_policy(cls, settings: dict[str, Any] | None) -> dict[str, Any] | None:
+        if others := sorted(set(settings or ()) - POLICY):
+            raise ValueError(f"{others[0]} is not one of {', '.join(sorted(POLICY))}")
+        if any(route.knowledge for route in BotFile.model_validate(settings).routes.values()):
+            raise ValueError("a route's knowledge can only come from --config")
+        return settings
+
+
+class Header(Setup):
+    recording: int
+    bot_user: UserId = "UBOT"
+    last_request: int = 0
+
+
+class Act(Line):
+    user: UserId = "UALICE"
+    while_running: bool = False
+
+
+class Restart(Setup):
+    pass
+
+
+class Say(Act):
+    text: str
+    channel: ChannelId = "CRESEARCH"
+    thread: str | None = None
+    request: int | None = None
+    ts: Annotated[str, Field(pattern=TIMESTAMP)] | None = None
+    files: dict[str, str] = {}
+    attachments: list[dict[str, Any]] = []
+
+
+class Click(Act):
+    button: str
+    request: int | None = None
+    task: str | None = None
+
+
+class Form(Act):
+    values: dict[str, str] = {}
+
+
+class Command(Act):
+    text: str = ""
+    channel: ChannelId = "CRESEARCH"
+
+
+class Event(Line):
+    event: dict[str, Any]
+    while_running: bool = False
+
+
+class Call(Fields):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class Reply(Fields):
+    text: str = ""
+    calls: list[Call] = []
+
+
+class Model(Line):
+    when: str = ""
+    replies: list[Reply] = []
+    error: str = ""
+    stopped: bool = False
+
+    @field_validator("replies", mode="before")
+    @classmethod
+    def _spelled_out(cls, replies: Any) -> Any:
+        """A reply may be just its text, or just one call."""
+
+        def whole(reply: Any) -> Any:
+            if isinstance(reply, str):
+                return {"text": reply}
+            return {"calls": [reply]} if isinstance(reply, dict) and "tool" in reply else reply
+
+        return list(map(whole, replies)) if isinstance(replies, list) else replies
+
+
+class Label(Line):
+    route: str | None
+
+
+class Person(Line):
+    id: UserId
+    name: str
+    guest: bool = False
+
+
+class Group(Line):
+    id: str
+    members: list[UserId]
+
+
+class Channel(Line):
+    id: ChannelId
+    name: str
+
+
+KINDS: dict[str, type[Line]] = {
+    kind.__name__.lower(): kind
+    for kind in (Say, Click, Form, Command, Event, Restart, Model, Label, Person, Group, Channel)
+}
+
+
+@dataclass(frozen=True)
+class Recording:
+    header: Header
+    lines: list[Line]
+
+
+def read_recording(path: Path) -> Recording:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SetupError(f"{path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise SetupError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    lines: list[Line] = []
+    # Not splitlines(), which would also cut a message at U+2028.
+    for number, raw in enumerate(text.split("\n"), start=1):
+        try:
+            if raw.strip():
+                lines.append(_parse(raw, is_first=not lines).model_copy(update={"number": number}))
+        except json.JSONDecodeError as error:
+            raise SetupError(f"{path}, line {number}: not JSON at column {error.colno}: {error.msg}") from error
+        except ValidationError as error:
+            raise SetupError(f"{path}, line {number}: {first_problem(error)}") from error
+        except ValueError as error:
+            raise SetupError(f"{path}, line {number}: {error}") from error
+    if not lines or not isinstance(header := lines[0], Header):
+        raise SetupError(f"{path}: the file is empty")
+    return Recording(header, lines[1:])
+
+
+def _parse(raw: str, is_first: bool) -> Line:
+    fields = json.loads(raw)
+    if not isinstance(fields, dict):
+        raise ValueError("each line must be one JSON object")
+    fields.pop("note", None)
+    if is_first:
+        if "recording" not in fields:
+            raise ValueError(f'a recording starts with {{"recording": {VERSION}}}')
+        if fields["recording"] != VERSION:
+            version = json.dumps(fields["recording"])
+            raise ValueError(f"this is a version {version} recording, and this axonx-bot reads version {VERSION}")
+        return Header.model_validate(fields)
+    if (kind := str(fields.pop("type", ""))) not in KINDS:
+        raise ValueError(f"type must be one of {', '.join(KINDS)}")
+    return KINDS[kind].model_validate(fields)

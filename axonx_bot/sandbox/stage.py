@@ -1,0 +1,43 @@
+"""What `replay` and `demo` both stand on: a scratch folder, a scratch AxonX, and the real bot as a child process."""
+
+import signal
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from axonx_bot.errors import SetupError
+from axonx_bot.sandbox.bot import BotProcess
+from axonx_bot.sandbox.service import ScratchService
+
+
+@contextmanager
+def scratch(
+    plugins: Sequence[Path] = (), config: Mapping[str, Any] | None = None
+) -> Iterator[tuple[Path, ScratchService]]:
+    """A folder for the bot, and a running AxonX. Both are gone afterwards, also after SIGTERM or a hang-up."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+    with tempfile.TemporaryDirectory(prefix="axonx-bot-", ignore_cleanup_errors=True) as name:
+        folder = Path(name, "bot")
+        folder.mkdir()
+        axonx = ScratchService(Path(name, "axonx"), plugins=plugins, config=config)
+        try:
+            axonx.start()
+        except RuntimeError as error:
+            raise SetupError(f"The scratch AxonX did not start: {last_line(str(error))}") from error
+        with axonx:
+            yield folder, axonx
+
+
+async def start(bot: BotProcess) -> None:
+    try:
+        await bot.start()
+    except (RuntimeError, TimeoutError) as error:
+        raise SetupError(f"The bot did not start: {last_line(bot.log)}") from error
+
+
+def last_line(log: str) -> str:
+    return log.strip().rpartition("\n")[2].removeprefix("Error: ")
