@@ -29,6 +29,7 @@ from axonx_bot.slack.intake.transport import Transport
 from axonx_bot.slack.output.cards import Cards
 from axonx_bot.slack.output.home import Home
 from axonx_bot.slack.output.painter import Painter
+from axonx_bot.slack.scopes import AGENT_SCOPE
 from axonx_bot.store import Store
 from axonx_bot.tasks import Follower, Results
 from axonx_bot.wording import Words
@@ -70,7 +71,7 @@ class Bot:
         slack, self._config, words = settings.slack, agent_config(settings), Words(settings.axonx.language)
         store = stack.enter_context(Store.open(settings.database))
         framework = await stack.enter_async_context(Framework(settings, self._config))
-        router = Router(settings, self._config, store)
+        router = Router(settings, self._config, store, self._recorder)
         stack.push_async_callback(router.close)
         self._api = await stack.enter_async_context(open_api(slack))
         self._me = await self._api.identify()
@@ -82,6 +83,7 @@ class Bot:
         stack.push_async_callback(pool.close)
 
         chat = SlackChat(self._api, self._me, store, redactor)
+        chat.directory.witness = self._recorder
         self._access = access = Access(file.access, chat.directory)
         self._policy = policy = Policy(file, access)
         ledger = Ledger(store)
@@ -109,14 +111,14 @@ class Bot:
         )
         self._queue = TurnQueue(self.parts, router)
         self._reception = Reception(self.parts, access, self._queue)
-        self._painter = Painter(chat.poster, store, Cards(policy, words), "assistant:write" in self._me.scopes)
+        self._painter = Painter(chat.poster, store, Cards(policy, words), AGENT_SCOPE in self._me.scopes)
 
     async def _serve(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
         parts, store = self.parts, self.parts.store
         events = Events(self._reception, store, self._api, self._me, self._recorder)
         transport = self._transport(Errands(group), events)
         await self._monitor(stack, transport)
-        self._recorder.begin(parts.settings, self._me.user, store.proposals.last_id(), store.runs.last_id())
+        self._recorder.start(parts.settings, self._me.user, store, self._config.job_tools)
         if not await self._load_tools():
             log.warning("AxonX is not reachable. Messages will wait until it is")
             group.create_task(self._load_tools_when_up())
@@ -158,7 +160,7 @@ class Bot:
             raise SetupError(f"AXONX_URL: {error}") from error
         except ServiceError:
             return False
-        self.parts.pool.tools = tools_for(catalog, self._config, self._settings)
+        await self.parts.pool.start(tools_for(catalog, self._config, self._settings))
         return True
 
     async def _load_tools_when_up(self) -> None:

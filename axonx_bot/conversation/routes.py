@@ -8,6 +8,7 @@ from axonx_bot.agent import AgentConfig, Classifier, ClassifierError
 from axonx_bot.conversation.tags import tag
 from axonx_bot.conversation.trace import Trace
 from axonx_bot.errors import SetupError
+from axonx_bot.recording import Recorder
 from axonx_bot.settings import Route, Settings
 from axonx_bot.store import Store
 from axonx_bot.store.runbooks import Runbooks
@@ -35,19 +36,26 @@ def default_route(settings: Settings) -> str:
     return next(name for name, route in settings.file.routes.items() if route.default)
 
 
+def open_runbooks(settings: Settings, config: AgentConfig) -> dict[str, Runbooks]:
+    """Each route's runbooks, once every route has been checked."""
+    runbooks = {}
+    for name, route in settings.file.routes.items():
+        if unknown := [job for job in route.job_tools or () if job not in config.job_tools]:
+            raise SetupError(f"routes.{name}.job_tools: {unknown[0]} is not one of the agent's job_tools")
+        if route.knowledge:
+            runbooks[name] = Runbooks(settings.folder / route.knowledge)
+            try:
+                runbooks[name].check()
+            except ValueError as error:
+                raise SetupError(f"routes.{name}.knowledge: {error}") from error
+    return runbooks
+
+
 class Router:
-    def __init__(self, settings: Settings, config: AgentConfig, store: Store) -> None:
+    def __init__(self, settings: Settings, config: AgentConfig, store: Store, recorder: Recorder) -> None:
+        self._recorder = recorder
         self._settings, self._routes, self._store = settings, settings.file.routes, store
-        self._runbooks: dict[str, Runbooks] = {}
-        for name, route in self._routes.items():
-            if unknown := [job for job in route.job_tools or () if job not in config.job_tools]:
-                raise SetupError(f"routes.{name}.job_tools: {unknown[0]} is not one of the agent's job_tools")
-            if route.knowledge:
-                self._runbooks[name] = Runbooks(settings.folder / route.knowledge)
-                try:
-                    self._runbooks[name].check()
-                except ValueError as error:
-                    raise SetupError(f"routes.{name}.knowledge: {error}") from error
+        self._runbooks = open_runbooks(settings, config)
         self._classifier = classifier_for(settings, config) if self._routes else None
 
     async def close(self) -> None:
@@ -82,6 +90,7 @@ class Router:
         except ClassifierError as error:
             log.warning("The classifier failed: %s", error)
             label = None
+        self._recorder.label(label)
         return (label, "labelled") if label else (default_route(self._settings), "default")
 
     @staticmethod

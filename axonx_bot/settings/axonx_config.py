@@ -44,7 +44,7 @@ def read_axonx_config(source: str, environment: Mapping[str, str]) -> AxonxConfi
         raise SetupError(f"axonx_config: {first_problem(error)}") from error
     except yaml.YAMLError as error:
         raise SetupError(f"axonx_config: {yaml_problem(error)}") from error
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         raise SetupError(f"axonx_config: {error}") from error
 
     service = whole.get("service") or {}

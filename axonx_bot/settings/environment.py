@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
 from axonx_bot.errors import SetupError
 
@@ -37,12 +37,8 @@ def nearest_env_file(folder: Path) -> Path | None:
 
 
 def read_environment(env_file: Path | None) -> dict[str, str]:
-    try:
-        saved = dotenv_values(env_file, encoding="utf-8-sig", interpolate=False) if env_file else {}
-    except (OSError, UnicodeError) as error:
-        raise SetupError(f"{env_file}: cannot be read as UTF-8 text ({type(error).__name__})") from error
-    pairs = [*((name.upper() if name.upper() in NAMES else name, value) for name, value in saved.items())]
-    values = {name: value for name, value in (*pairs, *os.environ.items()) if value and value.strip()}
+    saved = _read_env_file(env_file) if env_file else {}
+    values = {name: value for name, value in (*saved.items(), *os.environ.items()) if value.strip()}
     for name in values.keys() & NAMES:
         values[name] = values[name].strip()
         if name.endswith("_URL"):
@@ -65,6 +61,22 @@ def slack_settings(environment: Mapping[str, str]) -> SlackSettings:
     if app_token and not app_token.startswith("xapp-"):
         raise SetupError("SLACK_APP_TOKEN must be an app-level token, which starts with xapp-")
     return SlackSettings(bot_token, app_token, signing_secret, (api_url or "https://slack.com/api").rstrip("/") + "/")
+
+
+def _read_env_file(path: Path) -> dict[str, str]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            lines = list(parse_stream(file))
+    except UnicodeError as error:
+        raise SetupError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise SetupError(f"{path}: {error.strerror}") from error
+    # dotenv would skip such a line, and a skipped AXONX_URL would start a second AxonX.
+    for line in lines:
+        if line.error:
+            blank_lines = line.original.string.removesuffix(line.original.string.lstrip()).count("\n")
+            raise SetupError(f"{path}: line {line.original.line + blank_lines} is not NAME=value")
+    return {line.key.upper() if line.key.upper() in NAMES else line.key: line.value or "" for line in lines if line.key}
 
 
 def _check_url(name: str, value: str) -> None:

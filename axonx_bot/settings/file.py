@@ -3,7 +3,16 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    field_validator,
+    model_validator,
+)
 
 DIRECT_MESSAGES = "DM"
 # These neither run commands nor touch the host's files. Any other built-in tool always waits for a person.
@@ -22,6 +31,10 @@ def _seconds(value: Any) -> float:
     return float(parts[1]) * _UNITS[parts[2]]
 
 
+def _as_written(seconds: float) -> str:
+    return f"{seconds:f}".rstrip("0").rstrip(".") + "s"
+
+
 def _slack_id(pattern: str, kind: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value.upper()):
@@ -38,7 +51,7 @@ def _not_a_name(value: str) -> str:
     return value
 
 
-Duration = Annotated[float, BeforeValidator(_seconds)]
+Duration = Annotated[float, BeforeValidator(_seconds), PlainSerializer(_as_written)]
 Who = Annotated[str, AfterValidator(_not_a_name), _slack_id("[UWS][A-Z0-9]{2,}", "a user (U…) or a user group (S…)")]
 Channel = Annotated[str, AfterValidator(_not_a_name), _slack_id("DM|[CGD][A-Z0-9]{2,}", "a channel (C…)")]
 Count = Annotated[int, Field(ge=1)]

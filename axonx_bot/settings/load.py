@@ -57,7 +57,7 @@ def load_settings(config: Path | None = None) -> Settings:
     env_file = nearest_env_file(Path.cwd())
     environment = read_environment(env_file)
     path = config or Path("axonx-bot.yaml")
-    file = _read_file(path) if config or path.exists() else BotFile()
+    file = read_file(path) if config or path.exists() else BotFile()
     folder = path.resolve().parent
     is_path = file.axonx_config.endswith((".yaml", ".yml", ".json"))
     source = str(folder / Path(file.axonx_config).expanduser()) if is_path else file.axonx_config
@@ -68,7 +68,7 @@ def _is_secret(name: str) -> bool:
     return str(name).upper().endswith(_SECRET_ENDINGS)
 
 
-def _read_file(path: Path) -> BotFile:
+def read_file(path: Path) -> BotFile:
     try:
         return BotFile.model_validate(yaml.load(path.read_text(encoding="utf-8-sig"), _UniqueKeys))
     except OSError as error:

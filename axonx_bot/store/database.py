@@ -67,6 +67,22 @@ class Store(Connection):
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
             yield cls(_checked(connection, path))
 
+    @staticmethod
+    def is_held(path: Path) -> bool:
+        """Whether a bot is running on this database."""
+        try:
+            with path.with_suffix(".lock").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def is_sound(self) -> bool:
+        try:
+            return bool(self.db.execute("PRAGMA quick_check").fetchall() == [("ok",)])
+        except sqlite3.DatabaseError:
+            return False
+
     def purge(self) -> None:
         """Empty the write-ahead log, which still holds the text that was just deleted."""
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()

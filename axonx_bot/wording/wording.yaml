@@ -156,6 +156,9 @@ plan.child: ["That Task is part of a composite Task. Cancel its parent.", "该�
 plan.unmanaged:
   - "AxonX cannot cancel that run, because this service did not start it."
   - "该任务不是当前服务启动的，AxonX 无法取消它。"
+plan.state_it:
+  - "A rule depends on {names}, and the Task does not say what it uses when that is left out. State it."
+  - "有规则取决于 {names}，而任务没有说明省略时的取值。请明确给出。"
 
 # Why an approved request did not run
 recheck.name_taken:
@@ -166,6 +169,9 @@ recheck.replaced:
   - "那次运行已被同名的另一次运行取代。"
 recheck.ended: ["That run had already ended.", "那次运行已经结束。"]
 recheck.no_quorum: ["The approvals given no longer meet the policy.", "已有的批准不再满足审批策略。"]
+recheck.changed:
+  - "The defaults in AxonX have changed since the card was drawn, so it would not have run as shown."
+  - "卡片生成后，AxonX 中的默认值发生了变化，实际执行会与卡片所示不符。"
 run.waiting:
   - "Not sent yet: {error}. I will keep trying until the approval lapses."
   - "尚未发送：{error}。我会一直重试，直到审批过期。"
@@ -203,6 +209,7 @@ click.axonx: ["That did not work: {error}", "操作未成功：{error}"]
 click.failed:
   - "Something went wrong on my side. Please check the thread, then try again."
   - "我这边出了问题。请先查看话题，再重试。"
+click.blank_reason: ["Please write a reason.", "请填写理由。"]
 
 # Cards
 card.pending: ["✋ *Approval needed*", "✋ *等待批准*"]
@@ -278,6 +285,9 @@ state.cancelled: ["🛑 Cancelled", "🛑 已取消"]
 state.interrupted: ["🔌 Ended by a stop or restart of AxonX", "🔌 因 AxonX 停止或重启而中断"]
 state.replaced: ["♻️ Replaced by another run", "♻️ 已被另一次运行取代"]
 state.deleted: ["🗑️ Deleted", "🗑️ 已删除"]
+state.detached:
+  - "▶️ Running, but AxonX was restarted and no longer manages it, so it cannot be cancelled"
+  - "▶️ 运行中，但 AxonX 已重启且不再管理它，因此无法取消"
 ended.succeeded: ["succeeded.", "已成功。"]
 ended.failed: ["failed.", "失败了。"]
 ended.cancelled: ["was cancelled.", "已取消。"]
@@ -291,6 +301,7 @@ time.minutes: ["{minutes} min", "{minutes} 分钟"]
 time.hours: ["{hours} h {minutes} min", "{hours} 小时 {minutes} 分钟"]
 log.cut: ["[Only the last {megabytes} MB of this log follow.]", "[以下仅为日志的最后 {megabytes} MB。]"]
 log.empty: ["The log is empty.", "日志为空。"]
+log.gone: ["That run has been deleted or replaced, and its log with it.", "那次运行已被删除或取代，日志也随之消失。"]
 
 # Backtests
 report.title: ["Backtest `{task_id}`", "回测 `{task_id}`"]
@@ -309,6 +320,7 @@ report.max_drawdown: ["Net maximum drawdown", "净值最大回撤"]
 report.net_sharpe: ["Net Sharpe (computed by the bot)", "净夏普比率（由机器人计算）"]
 report.gross_sharpe: ["Gross Sharpe (before costs)", "毛夏普比率（未扣费用）"]
 report.turnover: ["Daily turnover, two-way", "日均双边换手率"]
+report.failed: ["I could not make the report. Ask me to try again.", "未能生成回测报告。可以让我再试一次。"]
 chart.title: ["{task_id}, Top {top_n}", "{task_id}，Top {top_n}"]
 chart.equity: ["Net value", "净值"]
 chart.benchmark: ["Benchmark ({name})", "基准（{name}）"]
@@ -342,3 +354,13 @@ home.tasks: ["Your running Tasks", "你运行中的任务"]
 home.threads: ["Your recent threads", "你最近的话题"]
 home.open: ["open", "打开"]
 home.none: ["Nothing.", "暂无。"]
+
+# When AxonX gives no answer
+axonx.unreachable: ["AxonX is not reachable", "AxonX 无法连接"]
+axonx.silent: ["AxonX did not answer", "AxonX 没有响应"]
+axonx.failed: ["AxonX failed (HTTP {status})", "AxonX 出错（HTTP {status}）"]
+axonx.machine_silent: ["The machine did not answer", "该机器没有响应"]
+axonx.token:
+  - "AxonX refused the bot's token; check AXONX_SERVICE_TOKEN"
+  - "AxonX 拒绝了机器人的令牌，请检查 AXONX_SERVICE_TOKEN"
+axonx.no_machine: ["Unknown machine. The machines are: {machines}", "未知的机器。可用的机器：{machines}"]

@@ -1,0 +1,155 @@
+"""Checks a set-up from end to end without changing it. Each failure names the setting and the fix."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from axonx_bot.access import LookupFailed
+from axonx_bot.agent import AgentConfig, Broken, Framework, Listener, Prompt, Session, Tool, agent_config
+from axonx_bot.conversation.catalog import tools_for
+from axonx_bot.conversation.routes import open_runbooks
+from axonx_bot.errors import SetupError
+from axonx_bot.jobs import Refused, Service, ServiceError, connect
+from axonx_bot.jobs.local import TOKEN_FILE
+from axonx_bot.settings import Settings, is_group
+from axonx_bot.slack.api import Api, Identity, open_api
+from axonx_bot.slack.directory import SlackDirectory
+from axonx_bot.slack.scopes import AGENT_SCOPE, SCOPES
+from axonx_bot.store import Store
+
+MODEL_SECONDS = 90
+MODEL_SETTINGS = "check CLAUDE_CODE_API_KEY, CLAUDE_CODE_BASE_URL and CLAUDE_CODE_MODEL_NAME"
+
+
+class Doctor:
+    def __init__(self, settings: Settings, say: Callable[[str], None]) -> None:
+        self._settings, self._say, self._redactor = settings, say, settings.redactor()
+        self.failures = 0
+
+    async def run(self) -> None:
+        """A check that needs what an earlier one failed to give is left out."""
+        config = framework = None
+        async with AsyncExitStack() as stack:
+            with self._checking("Settings"):
+                config = agent_config(self._settings)
+                open_runbooks(self._settings, config)
+                framework = await stack.enter_async_context(Framework(self._settings, config))
+                self._report("ok", "Settings", "valid")
+            with self._checking("Database"):
+                self._database()
+            with self._checking("Slack"):
+                await self._slack(await stack.enter_async_context(open_api(self._settings.slack)))
+            tools: list[Tool] = []
+            with self._checking("AxonX"):
+                service = await stack.enter_async_context(connect(self._without_restart(), self._redactor))
+                tools = await self._axonx(service, config)
+            if framework:
+                with self._checking("Model"):
+                    await self._model(framework, tools)
+
+    def _database(self) -> None:
+        path = self._settings.database
+        if not os.access(next(place for place in (path, *path.parents) if place.exists()), os.W_OK):
+            raise SetupError(f"AXONX_WORKSPACE_DIR: this user cannot write {path}")
+        if not path.exists():
+            return self._report("ok", "Database", "none yet; the first start makes it")
+        with Store.read_only(path) as store:
+            if not store.is_sound():
+                raise SetupError(f"{path} is damaged; restore it from a backup")
+        return self._report("ok", "Database", "sound, and in use by a bot" if Store.is_held(path) else "sound")
+
+    async def _slack(self, api: Api) -> None:
+        with self._checking("Slack bot token"):
+            me = await api.identify()
+            self._report("ok", "Slack bot token", f"{me.user} in {me.team}")
+            with self._checking("Slack scopes"):
+                await self._scopes(api, me)
+        if not api.settings.app_token:
+            return self._report("note", "Slack app token", "none, so HTTP mode; only Slack can try the signing secret")
+        with self._checking("Slack app token"):
+            await api.check_app_token()
+            self._report("ok", "Slack app token", "opens a socket")
+        return None
+
+    async def _scopes(self, api: Api, me: Identity) -> None:
+        if missing := [f"{scope} (to {use})" for scope, use in SCOPES.items() if scope not in me.scopes]:
+            raise SetupError(f"SLACK_BOT_TOKEN lacks {', '.join(missing)}; add to the app, then reinstall it")
+        file = self._settings.file
+        listed = {"access.users": file.access.users, "approvals.approvers": file.approvals.approvers}
+        listed |= {f"approvals.rules[{at}].approvers": rule.approvers for at, rule in enumerate(file.approvals.rules)}
+        directory = SlackDirectory(api, me)
+        for setting, who in ((setting, who) for setting, people in listed.items() for who in people):
+            try:
+                await (directory.members(who, 60) if is_group(who) else directory.person(who))
+            except LookupFailed as error:
+                raise SetupError(f"{setting}: Slack does not know {who} ({error}); correct the ID") from error
+        extras = (
+            "" if AGENT_SCOPE in me.scopes else "; without the Agents feature, threads get no status or Stop button"
+        )
+        self._report("ok", "Slack scopes", f"all granted{extras}")
+
+    def _without_restart(self) -> Settings:
+        """A running bot's own service is used as anyone's would be, so that it is not stopped afterwards."""
+        settings = self._settings
+        if "AXONX_URL" in settings.environment or not Store.is_held(settings.database):
+            return settings
+        token = settings.axonx.token or (settings.state_folder / TOKEN_FILE).read_text().strip()
+        environment = {**settings.environment, "AXONX_URL": f"http://127.0.0.1:{settings.axonx.port}"}
+        return replace(settings, environment=environment, axonx=replace(settings.axonx, token=token))
+
+    async def _axonx(self, service: Service, config: AgentConfig | None) -> list[Tool]:
+        try:
+            catalog = await service.catalog()
+            if "status" not in catalog:
+                raise SetupError(
+                    "AXONX_SERVICE_TOKEN: the service offers no Task Jobs; start it with a token, and set it"
+                )
+            tools = tools_for(catalog, config, self._settings) if config else []
+            self._report("ok", "AxonX", f"answers, with {len(catalog)} Jobs")
+            is_shared = await self._shares_workspace(service)
+        except ServiceError as error:
+            raise SetupError(f"{error}; check AXONX_URL, and that the service runs") from error
+        if is_shared:
+            self._report("ok", "Workspace", "shared with the service, so Studio lists the threads")
+        else:
+            self._report("note", "Workspace", "not the service's; set AXONX_WORKSPACE_DIR to see threads in Studio")
+        return tools
+
+    async def _shares_workspace(self, service: Service) -> bool:
+        try:
+            with tempfile.TemporaryDirectory(prefix="doctor-", dir=self._settings.axonx.workspace) as marker:
+                await service.call("list_entries", {"path": Path(marker).name})
+        except (Refused, OSError):
+            return False
+        return True
+
+    async def _model(self, framework: Framework, tools: list[Tool]) -> None:
+        """The model sees the real tools, so that it checks their schemas, but with no turn behind them none can run."""
+        session = Session(framework, None, tools, MODEL_SECONDS, None)
+        try:
+            async with asyncio.timeout(MODEL_SECONDS):
+                await session.connect()
+                result = await session.ask(Prompt("This is a health check. Reply with one word."), None, Listener())
+        except (Broken, TimeoutError) as error:
+            raise SetupError(f"no answer ({error or 'timed out'}); {MODEL_SETTINGS}") from error
+        finally:
+            await session.close()
+            framework.delete(session.id)
+        if result.failure:
+            raise SetupError(f"{result.error}; {MODEL_SETTINGS}")
+        self._report("ok", "Model", "answers")
+
+    @contextmanager
+    def _checking(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (SetupError, OSError) as error:
+            self.failures += 1
+            self._report("FAIL", what, str(error))
+
+    def _report(self, verdict: str, what: str, text: str) -> None:
+        self._say(f"{verdict:<5}{what}: {' '.join(self._redactor.secrets(text).split())}")

@@ -1,0 +1,2 @@
+tasks:
+  reset_password: "helpdesk_tasks.reset_password:ResetPassword"
