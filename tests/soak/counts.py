@@ -1,0 +1,147 @@
+"""Counts the damage from what Slack shows and what AxonX ran. The bot's database is read only to compare cards."""
+
+import re
+from collections import Counter, defaultdict
+from itertools import combinations
+
+from axonx_bot.store.proposals import State
+from axonx_bot.store.runs import RunState
+from axonx_bot.wording import Words
+from tests.soak.crowd import is_card
+from tests.soak.script import MARK, closing, opening, thread_of
+
+WITHOUT_APPROVAL = "Tasks without approval"
+RUN_TWICE = "Tasks run twice"
+UNANSWERED = "Acknowledged messages with neither answer nor notice"
+
+words = Words("en")
+# No fault of the soak's excuses any other notice, such as a time-out or an empty answer.
+EXCUSES = (words("turn.crashed"), words("turn.model_error"))
+REFUSAL = words("access.unknown")
+
+
+class Counts:
+    def __init__(self, stage, crowd, script):
+        self._stage, self._slack, self._crowd, self._script = stage, stage.slack, crowd, script
+        self._shown = [(m, m.content) for m in self._slack.messages.values() if m.is_bot]
+        self._with_mark = defaultdict(list)
+        for message, content in self._shown:
+            for mark in set(MARK.findall(content)):
+                self._with_mark[mark].append(message)
+        self._acked_at = {}
+        for ack in reversed(self._slack.acks):
+            self._acked_at[ack.payload.get("event", {}).get("ts")] = ack.acked
+
+    def findings(self):
+        """Each count's name, and a line for each thing that it counts."""
+        runs = Counter(self._stage.runs())
+        return {
+            WITHOUT_APPROVAL: [mark for mark in runs if mark not in self._crowd.approved],
+            RUN_TWICE: [mark for mark in runs if runs[mark] > 1],
+            UNANSWERED: [said.mark for talk in self._crowd.talks for said in self._ignored(talk)],
+            "Answers in the wrong thread": [*self._misplaced(), *self._script.mixed_sessions],
+            "Cards that disagree with the database": list(self._wrong_cards(runs)),
+            "Leftover processes": self._stage.leftovers,
+            "Answers given twice": [mark for mark in self._crowd.said if self._times_answered(mark) > 1],
+            "Answers out of order": [pair for talk in self._crowd.talks for pair in self._out_of_order(talk)],
+            "Streams or statuses left spinning": list(self._spinning()),
+            "Exits of the bot that nobody caused": self._stage.crashes,
+        }
+
+    def totals(self):
+        said = self._crowd.said.values()
+        return {
+            "messages": len(said),
+            "acknowledged": sum(one.message.ts in self._acked_at for one in said),
+            "answered": sum(bool(self._answer(one)) for one in said),
+            "failure notices": sum(content.startswith(EXCUSES) for _, content in self._shown),
+            "threads": len(self._crowd.talks),
+            "cards": sum(is_card(message) for message, _ in self._shown),
+            "approved": len(self._crowd.approved),
+            "Task runs": len(self._stage.runs()),
+        }
+
+    def _answer(self, said):
+        """The message with the answer's last words. An answer that broke off is none."""
+        return next((m for m in self._with_mark[said.mark] if closing(said.mark) in m.content), None)
+
+    def _times_answered(self, mark):
+        text = "".join(message.content for message in self._with_mark[mark])
+        return max(text.count(opening(mark)), text.count(closing(mark)))
+
+    def _ignored(self, talk):
+        """A notice names no message, so each excuses one turn: one person's unanswered messages in a row."""
+        heard = [said for said in talk.said if said.message.ts in self._acked_at]
+        if talk.said[0] not in heard or self._was_refused(talk.said[0]):
+            heard = [said for said in heard if said.has_mention]
+        heard.sort(key=lambda said: self._acked_at[said.message.ts])
+        ignored = [said for said in heard if not self._answer(said) and not self._was_refused(said)]
+        for notice in self._slack.thread(talk.root):
+            if ignored and notice.is_bot and notice.content.startswith(EXCUSES):
+                turn = _turn_from(ignored[0], heard, ignored) + _turn_from(ignored[0], talk.said, ignored)
+                ignored = [said for said in ignored if said not in turn or said.message.ts > notice.ts]
+        return ignored
+
+    def _was_refused(self, said):
+        message = said.message
+        nearby = self._slack.thread(message) if message.thread_ts else self._slack.channel(message.channel)
+        told = [m for m in (*nearby, *self._slack.unseen) if m.only_for == message.user and m.content == REFUSAL]
+        return not self._answer(said) and any(m.ts > message.ts for m in told)
+
+    def _misplaced(self):
+        threads = {talk.root.thread_key: talk.name for talk in self._crowd.talks}
+        for message, content in self._shown:
+            here = threads.get(message.thread_key)
+            if here is None or any(thread_of(mark) != here for mark in MARK.findall(content)):
+                yield f"in {here or 'no thread'}: {content[:80]!r}"
+
+    def _out_of_order(self, talk):
+        """Only where the bot knew the order: it was in the thread and had the first before the second was written."""
+        joined_at = self._acked_at.get(talk.root.ts, float("inf"))
+        answered = [(said, answer) for said in talk.said if (answer := self._answer(said))]
+        for (first, first_answer), (second, second_answer) in combinations(answered, 2):
+            was_known = joined_at <= self._acked_at.get(first.message.ts, float("inf")) < second.at
+            if was_known and first_answer.ts > second_answer.ts:
+                yield f"{second.mark} before {first.mark}"
+
+    def _wrong_cards(self, runs):
+        store = self._stage.store
+        cards = defaultdict(list)
+        for message, content in self._shown:
+            if is_card(message):
+                cards[int(re.search(words("card.number", number=r"(\d+)"), content)[1])].append(message)
+        for number in sorted({*cards, *range(1, store.proposals.last_id() + 1)}):
+            proposal, run = store.proposals.find(number), store.runs.of_proposal(number)
+            if proposal is None or len(cards[number]) != 1:
+                yield f"request {number} has {len(cards[number])} cards"
+            elif not _agrees(cards[number][0], proposal, run, runs[proposal.plan.arguments["mark"]]):
+                yield f"request {number} is {proposal.state}, its run {run and run.state}: {cards[number][0].content!r}"
+
+    def _spinning(self):
+        for message, content in self._shown:
+            if message.streaming:
+                yield f"a stream: {content[:80]!r}"
+        for talk in self._crowd.talks:
+            if self._slack.status(talk.root) == "processing":
+                yield f"the status of {talk.name}"
+
+
+def _turn_from(first, messages, ignored):
+    turn = []
+    for said in messages[messages.index(first) :]:
+        if said not in ignored or said.message.user != first.message.user:
+            break
+        turn.append(said)
+    return turn
+
+
+def _agrees(card, proposal, run, times_run):
+    title = re.split(r"\{\w+\}", words(f"card.{proposal.state}", user="{user}", voters="{voters}"))
+    phrases = [*title, *([words(f"state.{run.state}")] if run else [])]
+    may_have_run = proposal.state in (State.DONE, State.UNKNOWN)
+    must_have_run = bool(run) and run.state is RunState.SUCCEEDED
+    return (
+        all(phrase in card.content for phrase in phrases)
+        and ("Approve" in card.buttons) == (proposal.state is State.PENDING)
+        and must_have_run <= bool(times_run) <= may_have_run
+    )

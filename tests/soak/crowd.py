@@ -1,0 +1,126 @@
+"""The people, and a Slack that doubles and reorders what they say. What they did is kept for the count."""
+
+import asyncio
+import random
+import time
+from dataclasses import dataclass, field
+
+from axonx_bot.sandbox.slack import Message
+from tests.soak.script import MARK
+
+PEOPLE = [f"UPERSON{number}" for number in range(12)]
+LIVE_THREADS = 10
+NEW_THREAD_SHARE = 0.1
+# A Task costs seconds of CPU, so only a few dozen are asked for however long the soak is.
+MOST_REQUESTS = 60
+CLICK_AGAIN_SECONDS = 4
+
+
+@dataclass(eq=False)
+class Said:
+    mark: str
+    message: Message
+    has_mention: bool
+    at: float
+
+
+@dataclass(eq=False)
+class Talk:
+    name: str
+    said: list[Said] = field(default_factory=list)
+
+    @property
+    def root(self):
+        return self.said[0].message
+
+
+def is_card(message):
+    return message.is_bot and "tally" in message.content and bool(MARK.search(message.content))
+
+
+class Crowd:
+    def __init__(self, slack, seed, messages, group):
+        self._slack, self._random, self._group = slack, random.Random(seed), group
+        self.talks = []
+        self.said = {}
+        self.approved = set()
+        """The marks of Tasks whose requester pressed Approve."""
+        self.approving = asyncio.Event()
+        self._clicked_at = {}
+        self._verbs = self._random.choices(["ask", "look", "essay"], [85, 12, 3], k=messages)
+        self._fates = {}
+        for turn, number in enumerate(self._random.sample(range(messages), min(messages // 5, MOST_REQUESTS))):
+            self._verbs[number] = "run"
+            self._fates[number] = ("approve", "intrude", "approve", "reject", "approve", "approve", "ignore")[turn % 7]
+        for user in PEOPLE:
+            slack.add_user(user, user.title())
+
+    async def speak(self, count):
+        for _ in range(count):
+            await self._say_one()
+            await asyncio.sleep(self._random.expovariate(5))
+
+    async def keep_deciding(self):
+        """A click is lost while the bot is down, so people press again for as long as they see the button."""
+        while True:
+            for card in self.undecided():
+                if time.monotonic() > self._clicked_at.get(card, 0) + CLICK_AGAIN_SECONDS:
+                    await self._decide(card)
+            await asyncio.sleep(0.5)
+
+    def undecided(self):
+        """Cards that someone has yet to deal with."""
+        cards = [m for m in self._slack.messages.values() if "Approve" in m.buttons and is_card(m)]
+        wanted = {"approve", "reject"}
+        return [
+            card
+            for card in cards
+            if self._fate(card) in wanted or (self._fate(card) == "intrude" and card not in self._clicked_at)
+        ]
+
+    def _fate(self, card):
+        return self._fates[int(MARK.search(card.content)[0].partition("M")[2])]
+
+    async def _decide(self, card):
+        mark, fate = MARK.search(card.content)[0], self._fate(card)
+        user = self.said[mark].message.user
+        self._clicked_at[card] = time.monotonic()
+        if fate == "approve":
+            self.approved.add(mark)
+            self.approving.set()
+        if fate == "intrude":
+            user = next(other for other in PEOPLE if other != user)
+        for _ in range(2):
+            if "Approve" in card.buttons:
+                await self._slack.click(user, card, "Reject" if fate == "reject" else "Approve")
+
+    async def _say_one(self):
+        chance, number = self._random, len(self.said)
+        if not self.talks or chance.random() < NEW_THREAD_SHARE:
+            self.talks.append(talk := Talk(f"T{len(self.talks)}"))
+            user = chance.choice(PEOPLE)
+            where = {"channel": chance.choice(["CRESEARCH", "CDATA", "CRISK", f"D{user}"])}
+        else:
+            talk = chance.choice(self.talks if chance.random() < 0.1 else self.talks[-LIVE_THREADS:])
+            is_alone = talk.root.channel.startswith("D") or chance.random() < 0.6
+            user = talk.root.user if is_alone else chance.choice(PEOPLE)
+            where = {"thread": talk.root}
+        mark, has_mention = f"{talk.name}M{number}", not talk.said or chance.random() < 0.3
+        text = f"<@{self._slack.bot_user}> " * has_mention + f"{self._verbs[number]} {mark}"
+        message = await self._slack.say(user, text, deliver=False, **where)
+        self.said[mark] = Said(mark, message, has_mention, time.perf_counter())
+        talk.said.append(self.said[mark])
+        self._deliver(message)
+
+    def _deliver(self, message):
+        """One in ten is overtaken by later messages, and one in ten comes again, perhaps after a restart."""
+        chance, events = self._random, self._slack.events_for(message)
+        chance.shuffle(events)
+        self._group.create_task(self._send(events, chance.uniform(0.2, 3) if chance.random() < 0.1 else 0, retry=0))
+        if chance.random() < 0.1:
+            self._group.create_task(self._send(events, chance.choice([0, 1, 8]), retry=1))
+
+    async def _send(self, events, delay, retry):
+        await asyncio.sleep(delay)
+        for event in events:
+            await self._slack.send_event(event, retry)

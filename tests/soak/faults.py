@@ -1,0 +1,120 @@
+"""Everything that goes wrong, all of it from outside the bot."""
+
+import asyncio
+import random
+import signal
+import sqlite3
+from collections import Counter
+from contextlib import closing, suppress
+from itertools import cycle, islice
+
+import psutil
+
+from axonx_bot.workers import wait
+
+WRITES = ("chat.postMessage", "chat.update", "chat.startStream", "chat.appendStream", "chat.stopStream")
+METHODS = (*WRITES, "conversations.replies", "agents.sessions.setStatus", "*")
+TABLES = ("inbox", "turns", "threads", "proposals", "outbox", "runs", "processes")
+AIM_SECONDS = 4
+
+
+class Faults:
+    def __init__(self, stage, crowd, script, seed):
+        self._stage, self._slack, self._crowd, self._script = stage, stage.slack, crowd, script
+        self._random = random.Random(seed)
+        self._database = asyncio.Lock()
+        self.done = Counter()
+
+    def rounds(self, kills):
+        """Each round is one kill and three lesser faults. Three rounds are enough to hold every lesser kind."""
+        killers = (
+            *(self.kill_bot_after_approve, self.kill_agents, self.kill_axonx, self.kill_bot_in_slack_write),
+            *(self.kill_agents, self.kill_bot, self.kill_bot_in_slack_write, self.kill_agents),
+        )
+        lesser = [
+            *(self.drop_socket, self.slack_asks_to_reconnect, self.slack_429, self.slack_5xx, self.slack_reply_lost),
+            *(self.slack_request_lost, self.model_overloaded, self.database_write_fails, self.database_locked),
+        ]
+        self._random.shuffle(lesser)
+        others = cycle(lesser)
+        return [[killer, *islice(others, 3)] for killer in islice(cycle(killers), kills)]
+
+    async def strike(self, fault, within):
+        await asyncio.sleep(self._random.uniform(0, within))
+        await fault()
+        self.done[fault.__name__] += 1
+
+    async def kill_bot(self):
+        await self._stage.restart_bot(signal.SIGKILL)
+
+    async def kill_bot_after_approve(self):
+        """While a Task is on its way to AxonX, if one is approved soon enough."""
+        self._crowd.approving.clear()
+        await wait(self._crowd.approving, AIM_SECONDS)
+        await asyncio.sleep(self._random.uniform(0, 0.5))
+        await self.kill_bot()
+
+    async def kill_bot_in_slack_write(self):
+        """Slack carries the write out, and the bot never hears of it."""
+        over = asyncio.Event()
+
+        def kill(_):
+            if over.is_set():
+                return False
+            over.set()
+            self._stage.bot.process.kill()
+            return True
+
+        self._slack.fail(self._random.choice(WRITES), "lost", when=kill)
+        await wait(over, AIM_SECONDS)
+        over.set()
+        await self.kill_bot()
+
+    async def kill_agents(self):
+        for agent in await self._slack.until(self._stage.agents, 60):
+            with suppress(psutil.NoSuchProcess):
+                agent.kill()
+
+    async def kill_axonx(self):
+        await asyncio.to_thread(self._stage.axonx.kill)
+        await asyncio.to_thread(self._stage.axonx.start)
+
+    async def drop_socket(self):
+        await self._slack.drop_sockets()
+
+    async def slack_asks_to_reconnect(self):
+        await self._slack.disconnect()
+
+    async def slack_429(self):
+        self._fail(METHODS, 429)
+
+    async def slack_5xx(self):
+        self._fail(METHODS, self._random.choice([500, 503]))
+
+    async def slack_reply_lost(self):
+        self._fail(WRITES, "lost")
+
+    async def slack_request_lost(self):
+        self._fail(WRITES, "dropped")
+
+    async def model_overloaded(self):
+        self._script.overloads += self._random.randint(1, 12)
+
+    async def database_write_fails(self):
+        table, write = self._random.choice(TABLES), self._random.choice(["INSERT", "UPDATE"])
+        trigger = f"CREATE TRIGGER soak BEFORE {write} ON {table} BEGIN SELECT RAISE(ABORT, 'disk full'); END"
+        await self._for_a_while(trigger, "DROP TRIGGER soak", self._random.uniform(0.5, 3))
+
+    async def database_locked(self):
+        await self._for_a_while("BEGIN IMMEDIATE", "ROLLBACK", self._random.uniform(0.5, 3))
+
+    def _fail(self, methods, error):
+        for method in self._random.sample(methods, 2):
+            self._slack.fail(method, error, times=self._random.randint(1, 4))
+
+    async def _for_a_while(self, do, undo, seconds):
+        async with self._database:
+            with closing(sqlite3.connect(self._stage.database, timeout=60, autocommit=True)) as connection:
+                connection.execute(do)
+                await asyncio.sleep(seconds)
+                connection.execute(undo)

@@ -1,0 +1,2 @@
+tasks:
+  tally: soak_plugin:Tally

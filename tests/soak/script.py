@@ -1,0 +1,70 @@
+"""The model. Each message bears a mark such as T3M17 (thread 3, message 17), and each answer repeats its marks."""
+
+import asyncio
+import random
+import re
+
+from axonx_bot.sandbox.model import Step
+
+MARK = re.compile(r"T\d+M\d+")
+FILLER = "The signal holds out of sample, and turnover stays within its budget.\n\n"
+
+
+def thread_of(mark):
+    return mark.partition("M")[0]
+
+
+def opening(mark):
+    return f"On {mark}."
+
+
+def closing(mark):
+    return f"That answers {mark}."
+
+
+class Script:
+    def __init__(self, seed):
+        self.overloads = 0
+        """How many of the next requests get a 529."""
+        self.mixed_sessions = []
+        self._random = random.Random(seed)
+
+    def __call__(self, request):
+        threads = sorted(set(map(thread_of, MARK.findall(request.text))))
+        if len(threads) > 1:
+            self.mixed_sessions.append(f"one request to the model held messages of {threads}")
+        if self.overloads:
+            self.overloads -= 1
+            return Step(error=(529, "Overloaded"))
+        if request.is_summary:
+            return Step("<summary>Marks were answered.</summary>")
+        return self._answer(request)
+
+    def _answer(self, request):
+        new_part = re.split(r"</(?:earlier|quoted)>", request.prompt)[-1]
+        asked = re.findall(rf"<message[^>]*>\s*(\w+) ({MARK.pattern})", new_part)
+        if not asked:
+            return Step("Noted.")
+        first = " ".join(opening(mark) for _, mark in asked) + "\n\n"
+        last = " ".join(closing(mark) for _, mark in asked)
+        calls = [call for verb, mark in asked if (call := _call(verb, mark))]
+        if request.position:
+            return Step(last)
+        if calls:
+            return Step(first, calls)
+        # An essay fills more than one Slack message.
+        body = FILLER * (200 if any(verb == "essay" for verb, _ in asked) else 2)
+        return Step([first, body, last], hold=self._pause())
+
+    def _pause(self):
+        """Most answers are quick. A few stall for long enough that their process outlives a killed bot."""
+        [seconds] = self._random.choices([0, 0.3, 1.5, 12], [50, 30, 19, 1])
+        resumed = asyncio.Event()
+        asyncio.get_running_loop().call_later(seconds, resumed.set)
+        return resumed
+
+
+def _call(verb, mark):
+    seconds = random.Random(mark).choice([0, 0, 3, 10])
+    calls = {"look": ("list_task_ids", {}), "run": ("submit", {"task": "tally", "mark": mark, "seconds": seconds})}
+    return calls.get(verb)

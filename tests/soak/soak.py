@@ -1,0 +1,77 @@
+"""One soak: rounds of talk and faults, time for the bot to settle, and the count."""
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+
+from axonx_bot.sandbox.bot import is_quiet
+from axonx_bot.sandbox.transcript import transcript
+from tests.soak.counts import Counts
+from tests.soak.crowd import Crowd
+from tests.soak.faults import Faults
+from tests.soak.script import Script
+from tests.soak.stage import Stage
+
+STRIKE_WITHIN = 3
+BACKLOG = 10
+BACKLOG_SECONDS = 30
+SETTLE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: dict[str, list[str]]
+    totals: dict[str, int]
+    faults: Counter[str]
+
+
+async def soak(folder, *, seed, messages, kills, breakages=None, patience=90, progress=lambda _: None):
+    """`patience` is how long a bot that looks idle gets to put things right: it may be waiting for rate budget."""
+    async with Stage(folder, breakages or {}) as stage:
+        script = stage.model.respond = Script(seed)
+        async with asyncio.TaskGroup() as group:
+            crowd = Crowd(stage.slack, seed, messages, group)
+            faults = Faults(stage, crowd, script, seed)
+            deciding = group.create_task(crowd.keep_deciding())
+            rounds = faults.rounds(kills) or [[]]
+            for number, planned in enumerate(rounds, start=1):
+                strikes = [faults.strike(fault, STRIKE_WITHIN) for fault in planned]
+                await asyncio.gather(crowd.speak(messages * number // len(rounds) - len(crowd.said)), *strikes)
+                await stage.revive_bot()
+                await _at_most(BACKLOG_SECONDS, stage, lambda: _backlog(stage) < BACKLOG)
+                progress(f"round {number} of {len(rounds)}: {', '.join(fault.__name__ for fault in planned)}")
+            stage.slack.heal()
+            script.overloads = 0
+            await _at_most(SETTLE_SECONDS, stage, lambda: _is_idle(stage, crowd))
+            deciding.cancel()
+
+        def is_whole():
+            return _is_idle(stage, crowd) and not any(Counts(stage, crowd, script).findings().values())
+
+        await _at_most(patience, stage, is_whole)
+        unfinished = [] if _is_idle(stage, crowd) else ["the bot never came to rest"]
+        await stage.stop_bot()
+        (folder / "slack.txt").write_text(transcript(stage.slack), encoding="utf-8")
+        calls = (f"{time.time() - time.perf_counter() + call.at:.3f} {call}\n" for call in stage.slack.calls)
+        (folder / "slack-calls.txt").write_text("".join(calls), encoding="utf-8")
+        counts = Counts(stage, crowd, script)
+        return Outcome(counts.findings() | {"Work left unfinished": unfinished}, counts.totals(), faults.done)
+
+
+def _backlog(stage):
+    return len(stage.slack.delivery.pending) + stage.store.inbox.depth()
+
+
+def _is_idle(stage, crowd):
+    return not stage.slack.delivery.pending and is_quiet(stage.store, tasks=True) and not crowd.undecided()
+
+
+async def _at_most(seconds, stage, condition):
+    """A bot that does not get there is not an error here. The count will say what is missing."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while not condition():
+                await asyncio.sleep(0.25)
+                await asyncio.shield(stage.revive_bot())
