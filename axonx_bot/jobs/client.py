@@ -1,6 +1,7 @@
 """Calls Jobs. It never sends twice, and its errors say whether a request can have arrived."""
 
 import asyncio
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from urllib.parse import quote
 import aiohttp
 
 from axonx_bot.redact import Redactor
+from axonx_bot.text import shorten
+from axonx_bot.wording import Words
 
 LOCAL = "local"
 """What people, rules and the model call the service's own machine. In code its target is the empty string."""
@@ -44,11 +47,12 @@ class Job:
 
 
 class Service:
-    def __init__(self, http: aiohttp.ClientSession, url: str, token: str, redactor: Redactor) -> None:
-        self._http, self._url, self._redactor = http, url.rstrip("/"), redactor
+    def __init__(self, http: aiohttp.ClientSession, url: str, token: str, redactor: Redactor, words: Words) -> None:
+        self._http, self._url, self._redactor, self._words = http, url.rstrip("/"), redactor, words
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._catalogs: dict[str, dict[str, Job]] = {}
-        self._targets: tuple[float, list[str]] = (0.0, [])
+        self._targets: list[str] = []
+        self._targets_at = 0.0
 
     async def call(
         self, job: str, arguments: Mapping[str, Any] | None = None, target: str = "", timeout: float = CALL_SECONDS
@@ -56,11 +60,17 @@ class Service:
         body = {"arguments": arguments or {}, "target": target or None}
         return await self._request("POST", f"/jobs/{quote(job, safe='')}", timeout, json=body)
 
+    async def check_health(self) -> None:
+        answer = await self._request("GET", "/health", 2)
+        if not (isinstance(answer, dict) and answer.get("running")):
+            raise NoAnswer(self._words("axonx.silent"))
+
     async def is_up(self) -> bool:
         try:
-            return bool((await self._request("GET", "/health", 2))["running"])
-        except (ServiceError, LookupError, TypeError):
+            await self.check_health()
+        except ServiceError:
             return False
+        return True
 
     async def catalog(self, target: str = "") -> dict[str, Job]:
         if target not in self._catalogs:
@@ -79,23 +89,25 @@ class Service:
             raise
         return status
 
-    async def targets(self) -> list[str]:
-        """Every machine, the service's own first."""
-        if time.monotonic() > self._targets[0]:
+    async def targets(self, max_age: float = MACHINES_SECONDS) -> list[str]:
+        """Every machine, the service's own first. AxonX probes each one to answer this, so it is remembered."""
+        if not self._targets or time.monotonic() > self._targets_at + max_age:
             machines = await self.call("list_machines") if "list_machines" in await self.catalog() else []
-            self._targets = (time.monotonic() + MACHINES_SECONDS, ["", *(machine["address"] for machine in machines)])
-        return self._targets[1]
+            self._targets = ["", *(machine["address"] for machine in machines)]
+            self._targets_at = time.monotonic()
+        return self._targets
 
     async def resolve_target(self, name: object) -> str:
         """The one spelling of a machine that rules, cards and runs use."""
         wanted = str(name or LOCAL).strip().rstrip("/").lower()
         if wanted == LOCAL:
             return ""
-        targets = await self.targets()
-        for target in targets[1:]:
-            if wanted in (target, target.partition("://")[2]):
-                return target
-        raise Refused(f"Unknown machine. The machines are: {', '.join(target or LOCAL for target in targets)}")
+        for max_age in (math.inf, MACHINES_SECONDS):
+            targets = await self.targets(max_age)
+            for target in targets[1:]:
+                if wanted in (target.lower(), target.lower().partition("://")[2]):
+                    return target
+        raise Refused(self._words("axonx.no_machine", machines=", ".join(target or LOCAL for target in targets)))
 
     async def on_every_machine(self, job: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Each target's answer, or the ServiceError that came in its place."""
@@ -115,18 +127,19 @@ class Service:
             async with self._http.request(
                 verb, self._url + path, headers=self._headers, timeout=limits, allow_redirects=False, **options
             ) as response:
+                if response.status == 502:
+                    raise NoAnswer(self._words("axonx.machine_silent"))
                 if response.status >= 500:
-                    who = "The machine did not answer" if response.status == 502 else "AxonX failed"
-                    raise NoAnswer(f"{who} (HTTP {response.status})")
+                    raise NoAnswer(self._words("axonx.failed", status=response.status))
                 if response.status == 401:
-                    raise Refused("AxonX refused the bot's token; check AXONX_SERVICE_TOKEN")
+                    raise Refused(self._words("axonx.token"))
                 body = await response.json()
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise Unreachable("AxonX is not reachable") from error
+            raise Unreachable(self._words("axonx.unreachable")) from error
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise NoAnswer("AxonX did not answer") from error
-        if not isinstance(body, dict):
-            raise NoAnswer("The answer was not AxonX's")
+            raise NoAnswer(self._words("axonx.silent")) from error
+        if not isinstance(body, dict) or not body.keys() & {"answer", "detail"}:
+            raise NoAnswer(self._words("axonx.silent"))
         if not body.get("success"):
-            raise Refused(self._redactor.output(str(body.get("answer") or body.get("detail"))))
+            raise Refused(shorten(self._redactor.output(str(body.get("answer") or body.get("detail"))), 2000))
         return body["answer"]

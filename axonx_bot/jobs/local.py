@@ -7,6 +7,7 @@ import secrets
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -16,30 +17,36 @@ import psutil
 
 from axonx_bot import processes
 from axonx_bot.errors import SetupError
-from axonx_bot.jobs.client import LOOK_SECONDS, Service, ServiceError
-from axonx_bot.redact import Redactor
+from axonx_bot.jobs.client import LOOK_SECONDS, NoAnswer, Refused, Service, ServiceError, Unreachable
+from axonx_bot.redact import SHORTEST_SECRET, Redactor
 from axonx_bot.settings import Settings
+from axonx_bot.wording import Words
 from axonx_bot.workers import every
 
 log = logging.getLogger(__name__)
 
+HOST = "127.0.0.1"
 START_SECONDS = 120
+STOP_SECONDS = 20
+REVIVE_SECONDS = 3
+RETRY_SECONDS = 30
 TOKEN_FILE = "service-token"
 
 
 @asynccontextmanager
 async def connect(settings: Settings, redactor: Redactor) -> AsyncIterator[Service]:
+    words = Words(settings.axonx.language)
     # A connection for each call: a kept one that had gone stale would turn "never sent" into "perhaps sent".
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True, limit=0)) as http:
         if url := settings.environment.get("AXONX_URL"):
-            yield Service(http, url, settings.axonx.token, redactor)
+            yield Service(http, url, settings.axonx.token, redactor, words)
             return
         token = settings.axonx.token or _generated_token(settings.state_folder / TOKEN_FILE)
         redactor.add(token)
-        service = Service(http, f"http://127.0.0.1:{settings.axonx.port}", token, redactor)
+        service = Service(http, f"http://{HOST}:{settings.axonx.port}", token, redactor, words)
         local = _LocalService(settings, service, token)
         await local.start()
-        keeper = asyncio.create_task(every(3, local.revive))
+        keeper = asyncio.create_task(every(REVIVE_SECONDS, local.revive))
         try:
             yield service
         finally:
@@ -51,33 +58,67 @@ async def connect(settings: Settings, redactor: Redactor) -> AsyncIterator[Servi
 class _LocalService:
     def __init__(self, settings: Settings, service: Service, token: str) -> None:
         self._settings, self._service, self._token = settings, service, token
+        self._port = settings.axonx.port
         self._record = settings.state_folder / "service.pid"
         self._log = settings.state_folder / "service.log"
         self._child: subprocess.Popen[bytes] | None = None
 
     async def start(self) -> None:
-        port = self._settings.axonx.port
-        if self._process():
-            log.info("Attaching to the AxonX service that was left running on port %d", port)
-        else:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    raise SetupError(
-                        f"Port {port} is in use: set AXONX_URL if that is your AxonX, or else service.port"
-                    )
-            self._spawn()
-        for _ in range(START_SECONDS * 10):
-            if await self._service.is_up():
-                return
-            if not self._process():
-                break
-            await asyncio.sleep(0.1)
-        raise SetupError(f"The AxonX service does not answer on port {port}; read {self._log}, or set AXONX_URL")
+        if await self._attach():
+            return
+        with socket.socket() as probe:
+            if probe.connect_ex((HOST, self._port)) == 0:
+                raise SetupError(
+                    f"Port {self._port} is in use: set AXONX_URL if that is your AxonX, "
+                    "or else another service.port in the AxonX config"
+                )
+        child = self._spawn()
+        try:
+            if not await self._answers():
+                raise SetupError(f"The AxonX service did not start; read {self._log}")
+        except BaseException as error:
+            child.kill()  # it has taken no Task yet
+            child.wait()
+            if isinstance(error, Refused):
+                raise SetupError(f"What answers on port {self._port} refuses the bot: {error}") from None
+            raise
 
     async def revive(self) -> None:
         if not self._process():
             log.warning("The AxonX service has died; starting it again")
-            await self.start()
+            try:
+                await self.start()
+            except SetupError as error:
+                log.error("%s", error)
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _attach(self) -> bool:
+        """Whether a service that an earlier run left behind is there, and answers."""
+        if not (process := self._process()):
+            return False
+        left = f"The AxonX service that was left running (pid {process.pid})"
+        advice = "or end that process, which cancels its Tasks"
+        if (port := json.loads(self._record.read_text())["port"]) != self._port:
+            raise SetupError(f"{left} is on port {port}: set service.port back, {advice}")
+        log.info("Attaching to the AxonX service that was left running on port %d", port)
+        try:
+            if await self._answers():
+                return True
+        except Refused:
+            raise SetupError(f"{left} has another token: set AXONX_SERVICE_TOKEN back, {advice}") from None
+        if self._process():
+            raise SetupError(f"{left} does not answer: read {self._log}, {advice}")
+        return False
+
+    async def _answers(self) -> bool:
+        """Wait until the service is healthy, has exited, or has had its time."""
+        deadline = time.monotonic() + START_SECONDS
+        while self._process() and time.monotonic() < deadline:
+            with suppress(Unreachable, NoAnswer):
+                await self._service.check_health()
+                return True
+            await asyncio.sleep(0.1)
+        return False
 
     async def stop_if_idle(self) -> None:
         if not (process := self._process()):
@@ -90,23 +131,26 @@ class _LocalService:
         if active := sum(status["state"] in ("queued", "running") for status in statuses):
             log.info("Leaving the AxonX service running (pid %d) for its %d active Task(s)", process.pid, active)
             return
+        log.info("Stopping the AxonX service")
         with suppress(psutil.Error):
             process.terminate()
-            await asyncio.to_thread(process.wait, 20)
+        deadline = time.monotonic() + STOP_SECONDS
+        while self._process() and time.monotonic() < deadline:  # noqa: ASYNC110 - it may not be our child
+            await asyncio.sleep(0.05)
 
     def _process(self) -> psutil.Process | None:
         if self._child:
             self._child.poll()
         try:
-            pid, started = json.loads(self._record.read_text())
+            record = json.loads(self._record.read_text())
         except (OSError, ValueError):
             return None
-        return processes.find(pid, started)
+        return processes.find(record["pid"], record["started"])
 
-    def _spawn(self) -> None:
+    def _spawn(self) -> subprocess.Popen[bytes]:
         axonx = self._settings.axonx
         config = self._settings.state_folder / "service-config.json"
-        service = {"backend": "http", "host": "127.0.0.1", "port": axonx.port, "token": self._token}
+        service = {"backend": "http", "host": HOST, "port": axonx.port, "token": self._token}
         overrides = {"extends": axonx.source, "workspace_dir": str(axonx.workspace), "service": service}
         _write_private(config, json.dumps(overrides))
         self._log.touch(mode=0o600)
@@ -119,8 +163,10 @@ class _LocalService:
                 stderr=output,
                 start_new_session=True,
             )
-        self._record.write_text(json.dumps([self._child.pid, processes.started_at(self._child.pid)]))
-        log.info("Starting an AxonX service on port %d", axonx.port)
+        pid = self._child.pid
+        self._record.write_text(json.dumps({"pid": pid, "started": processes.started_at(pid), "port": axonx.port}))
+        log.info("Starting an AxonX service on port %d (pid %d)", axonx.port, pid)
+        return self._child
 
     def _environment(self) -> dict[str, str]:
         """AxonX fills in any unset name from `.env`, so Slack's secrets are blanked under the names that it reads."""
@@ -128,10 +174,11 @@ class _LocalService:
 
         settings = self._settings
         saved = parse_env_file(settings.env_file) if settings.env_file else {}
+        hidden = [secret for secret in settings.slack_secrets if len(secret) >= SHORTEST_SECRET]
         blanks = {
             name: ""
             for name, value in (*saved.items(), *settings.environment.items())
-            if "SLACK_" in name.upper() or any(secret in value for secret in settings.slack_secrets)
+            if "SLACK_" in name.upper() or any(secret in value for secret in hidden)
         }
         return {**settings.environment, **blanks}
 
@@ -145,4 +192,5 @@ def _generated_token(path: Path) -> str:
 def _write_private(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(mode=0o600)
+    path.chmod(0o600)
     path.write_text(text)

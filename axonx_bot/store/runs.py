@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from axonx_bot.store.outbox import Kind
 from axonx_bot.store.table import Table
 
 
 class RunState(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
+    DETACHED = "detached"
+    """Its worker outlived a crash of the service that started it."""
     UNREACHABLE = "unreachable"
     SUCCEEDED = "succeeded"
     FAILED = "failed"
@@ -20,7 +23,7 @@ class RunState(StrEnum):
 
     @property
     def has_ended(self) -> bool:
-        return self not in (RunState.QUEUED, RunState.RUNNING, RunState.UNREACHABLE)
+        return self not in (RunState.QUEUED, RunState.RUNNING, RunState.DETACHED, RunState.UNREACHABLE)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,11 @@ class Run:
     news: str
     """The outcome, until the agent is told."""
     told: bool
+
+    @property
+    def card(self) -> tuple[Kind, int]:
+        """The outbox's name for the card that shows this run."""
+        return (Kind.PROPOSAL, self.proposal_id) if self.proposal_id else (Kind.WATCH, self.id)
 
 
 class Runs(Table[Run]):
@@ -87,6 +95,9 @@ class Runs(Table[Run]):
 
     def active_of(self, user: str) -> list[Run]:
         return self._select("told = 0 AND requester = ? AND ended_at IS NULL", user)
+
+    def has_active(self, thread_id: int, user: str) -> bool:
+        return bool(self._count("thread_id = ? AND requester = ? AND ended_at IS NULL", thread_id, user))
 
     def untold(self) -> list[Run]:
         return self._select("told = 0 AND ended_at IS NOT NULL")

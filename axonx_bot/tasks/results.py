@@ -1,7 +1,7 @@
 """Posts what a Task produced: a backtest's table and chart, and any Task's log."""
 
 import asyncio
-import logging
+from dataclasses import dataclass
 from typing import Any
 
 from axonx_bot.approvals import Refusal
@@ -11,26 +11,31 @@ from axonx_bot.store import Store
 from axonx_bot.store.outbox import Notice
 from axonx_bot.tasks.backtest import Backtest, NoReport, read_backtest
 from axonx_bot.tasks.chart import draw_chart
-from axonx_bot.text import well_formed
+from axonx_bot.tasks.logs import TaskLog
 from axonx_bot.wording import Words
 
-log = logging.getLogger(__name__)
+_ENGLISH = Words("en")
 
-MAX_LOG_BYTES = 5 * 2**20
-_LOG_PAGE = 2**18
+
+@dataclass(frozen=True)
+class Report:
+    backtest: Backtest
+    chart: bytes
+
+    @property
+    def figures(self) -> str:
+        """For the model."""
+        figures = "; ".join(f"{name}: {value}" for name, value in _table(self.backtest, _ENGLISH)[1:])
+        return f"{figures}. {_ENGLISH('report.incomplete')}" if self.backtest.incomplete else figures
 
 
 class Results:
-    """Its coroutines raise ServiceError where AxonX gives no answer."""
+    """Its coroutines raise ServiceError where AxonX gives no answer. A thread gets one post under each key."""
 
     def __init__(self, store: Store, service: Service, redactor: Redactor, words: Words) -> None:
         self._store, self._service, self._redactor, self._words = store, service, redactor, words
 
-    async def post_report(
-        self, thread_id: int, key: str, status: Status, target: str, top_n: int | None = None
-    ) -> str | Refusal:
-        """Post once under `key`, and give the figures as text for the model."""
-
+    async def report(self, status: Status, target: str, top_n: int | None = None) -> Report | Refusal:
         async def preview(arguments: dict[str, Any]) -> Any:
             return await self._service.call("preview_file", arguments, target)
 
@@ -38,33 +43,34 @@ class Results:
             backtest = await read_backtest(status, preview, top_n)
         except (NoReport, Refused) as error:
             return Refusal(str(error))
-        english = Words("en")
-        chart = await asyncio.to_thread(
-            draw_chart, backtest, _labels(backtest, self._words), _labels(backtest, english)
-        )
-        heading = [self._words("report.title", task_id=backtest.task_id)]
-        heading += [self._words("report.incomplete")] * backtest.incomplete
+        labels, fallback = _labels(backtest, self._words), _labels(backtest, _ENGLISH)
+        return Report(backtest, await asyncio.to_thread(draw_chart, backtest, labels, fallback))
+
+    def post(self, thread_id: int, key: str, report: Report) -> None:
+        backtest = report.backtest
+        heading = self._words("report.title", task_id=backtest.task_id)
+        if backtest.incomplete:
+            heading += "\n" + self._words("report.incomplete")
         with self._store.write():
-            self._store.outbox.notice(thread_id, key, Notice("\n".join(heading), table=_table(backtest, self._words)))
-            self._store.outbox.file(thread_id, key, f"{_file_stem(backtest.task_id)}.png", chart)
-        figures = "; ".join(f"{name}: {value}" for name, value in _table(backtest, english)[1:])
-        return f"{figures}. {english('report.incomplete')}" if backtest.incomplete else figures
+            self._store.outbox.notice(thread_id, key, Notice(heading, table=_table(backtest, self._words)))
+            self._store.outbox.file(thread_id, key, f"{_file_stem(backtest.task_id)}.png", report.chart)
+
+    async def post_report(
+        self, thread_id: int, key: str, status: Status, target: str, top_n: int | None = None
+    ) -> str | Refusal:
+        """Gives the figures as text for the model."""
+        report = await self.report(status, target, top_n)
+        if isinstance(report, Refusal):
+            return report
+        self.post(thread_id, key, report)
+        return report.figures
+
+    def log(self, target: str, task_id: str, run_id: str) -> TaskLog:
+        return TaskLog(self._service, self._redactor, self._words, target, task_id, run_id)
 
     async def post_log(self, thread_id: int, key: str, task_id: str, run_id: str, target: str) -> None:
-        """The whole log as a file, or its last MAX_LOG_BYTES."""
-
-        async def read(offset: int, limit: int) -> Any:
-            arguments = {"task_id": task_id, "run_id": run_id, "offset": offset, "limit": limit}
-            return await self._service.call("read_task_log", arguments, target)
-
-        size = (await read(0, 1))["file_size"]
-        offset = max(size - MAX_LOG_BYTES, 0)
-        pages = [self._words("log.cut", megabytes=MAX_LOG_BYTES // 2**20) + "\n"] if offset else []
-        while offset < size and (page := await read(offset, _LOG_PAGE))["next_offset"] > offset:
-            pages.append(page["content"])
-            offset = page["next_offset"]
-        text = await asyncio.to_thread(self._redactor.output, "".join(pages) or self._words("log.empty"))
-        self._store.outbox.file(thread_id, key, f"{_file_stem(task_id)}.log", well_formed(text).encode())
+        text = await self.log(target, task_id, run_id).whole() or self._words("log.empty")
+        self._store.outbox.file(thread_id, key, f"{_file_stem(task_id)}.log", text.encode())
 
 
 def _file_stem(task_id: str) -> str:

@@ -8,12 +8,15 @@ from typing import Any
 from axonx_bot.jobs import Status
 from axonx_bot.redact import Redactor
 from axonx_bot.store.runs import Progress, RunState
-from axonx_bot.text import literal, shorten
+from axonx_bot.text import literal, shorten, well_formed
 
-LOG_LINES = 8
+MAX_OUTPUTS = 10
 _SERVICE_STOPPED = ("Task manager stopped", "Task process interrupted")
-_LOG_PREFIX = re.compile(r"^\d{4}-\d\d-\d\d (\S+) \S+ \| (\w+) *\|(?:[^|]*\|){3} ")
+_WORKER_DIED = re.compile(r"(Worker exited without final status \(code -?\d+\)): .*", re.DOTALL)
 _BULKY_OUTPUTS = ("artifacts", "protocol", "universes")
+_CURRENT = ("running", "waiting", "failed")
+
+type Step = Mapping[str, Any]
 
 
 def state_of(status: Status) -> RunState:
@@ -21,43 +24,62 @@ def state_of(status: Status) -> RunState:
 
 
 def progress_of(status: Status, now: float, redactor: Redactor) -> Progress:
+    def fit(text: str, limit: int) -> str:
+        return shorten(well_formed(redactor.output(text)).strip(), limit)
+
     state = state_of(status)
-    step, metrics = ("", "") if state is RunState.SUCCEEDED else _current_step(status["steps"])
-    outputs = {key: value for key, value in status["output_params"].items() if key not in _BULKY_OUTPUTS}
-    lines = [f"{key}: {shorten(redactor.output(literal(value)), 200)}" for key, value in list(outputs.items())[:10]]
+    steps = [] if state is RunState.SUCCEEDED else _current_steps(status["steps"], state)
+    metrics = {name: value for step in steps for name, value in step["metrics"].items()}
+    outputs = [fit(line, 200) for line in _outputs(status["output_params"])]
     return Progress(
-        step=shorten(redactor.output(step), 200),
-        metrics=shorten(redactor.output(metrics), 500),
+        step=fit(" · ".join(_step_progress(step) for step in steps if step is steps[0] or _is_current(step)), 200),
+        metrics=fit(", ".join(_metric(name, value) for name, value in metrics.items()), 500),
         seconds=_seconds(status, now),
-        error=shorten(redactor.output(status["error"]), 1000) if state is RunState.FAILED else "",
-        outputs="\n".join(lines),
+        error=fit(_error(status["error"], redactor), 1000) if state is RunState.FAILED else "",
+        outputs="\n".join(outputs if len(outputs) <= MAX_OUTPUTS else [*outputs[:MAX_OUTPUTS], "…"]),
     )
 
 
-def useful_lines(tail: Mapping[str, Any], redactor: Redactor) -> str:
-    """The last records of a log, without tracebacks, the logger's prefix or a first line that was cut."""
-    lines = tail["content"].splitlines()[bool(tail["has_more_before"]) :]
-    records = [_LOG_PREFIX.sub(r"\2 ", line) for line in lines if _LOG_PREFIX.match(line)]
-    plain = [line for line in lines if line.strip() and not line.startswith((" ", "Traceback"))]
-    return "\n".join(shorten(redactor.output(line), 200) for line in (records or plain)[-LOG_LINES:])
+def _error(error: str, redactor: Redactor) -> str:
+    """For a worker that died, AxonX adds the end of its stderr, which starts anywhere and ends with the cause."""
+    if not (died := _WORKER_DIED.match(error)):
+        return error
+    last = redactor.output(error).rstrip().rpartition("\n")[2]
+    return last if last.startswith(died[1]) else f"{died[1]}: {last}"
 
 
-def _current_step(steps: list[dict[str, Any]]) -> tuple[str, str]:
+def _outputs(outputs: Mapping[str, Any]) -> list[str]:
+    lines = [f"{name}: {literal(value)}" for name, value in outputs.items() if name not in _BULKY_OUTPUTS]
+    if artifacts := outputs.get("artifacts"):
+        lines.append(f"artifacts: {', '.join(artifacts)}")
+    return lines
+
+
+def _is_current(step: Step) -> bool:
+    return step["state"] in _CURRENT
+
+
+def _current_steps(steps: list[Step], state: RunState) -> list[Step]:
+    """The step in hand, then its substeps. A run that ended between steps blames none of them."""
     main = [step for step in steps if step["parent"] is None]
-    if not main:
-        return "", ""
-    step = next((step for step in main if step["state"] in ("running", "waiting", "failed")), main[-1])
-    parts = [step, *(part for part in steps if part["parent"] == step["name"])]
-    metrics = {key: value for part in parts for key, value in part["metrics"].items()}
-    shown = (f"{key} {value:.4g}" if isinstance(value, float) else f"{key} {value}" for key, value in metrics.items())
-    return " · ".join(map(_step_progress, parts)), ", ".join(shown)
+    current = [step for step in main if _is_current(step)] or ([] if state.has_ended else main)
+    if not current:
+        return []
+    return [current[-1], *(step for step in steps if step["parent"] == current[-1]["name"])]
 
 
-def _step_progress(step: dict[str, Any]) -> str:
-    name = step["label"] or step["name"]
+def _step_progress(step: Step) -> str:
+    name: str = step["label"] or step["name"]
     if step["total"] and step["completed"] is not None:
         return f"{name} {step['completed']}/{step['total']} {step['unit']}".strip()
-    return f"{name} {step['percentage']:.0f}%" if step["percentage"] else str(name)
+    # Rounded down, so that a step that is still going never reads 100%.
+    return name if step["percentage"] is None else f"{name} {int(step['percentage'])}%"
+
+
+def _metric(name: str, value: object) -> str:
+    if not isinstance(value, float):
+        return f"{name} {value}"
+    return f"{name} {value:.4g}" if abs(value) < 1000 else f"{name} {value:.0f}"
 
 
 def _seconds(status: Status, now: float) -> int | None:

@@ -1,86 +1,85 @@
 """App Home: what waits for my approval, my running Tasks and my recent threads."""
 
+from collections.abc import Callable, Sequence
+
 from axonx_bot.access import Access, LookupFailed
 from axonx_bot.approvals import Policy
 from axonx_bot.slack.api import Api, Identity
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block, code
+from axonx_bot.slack.output.listings import run_line
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind
 from axonx_bot.store.proposals import Proposal
+from axonx_bot.store.runs import Run
+from axonx_bot.store.threads import Thread
 from axonx_bot.wording import Words
 
 MAX_ROWS = 20
+MAX_THREADS = 10
 
 
 class Home:
     def __init__(self, api: Api, me: Identity, store: Store, policy: Policy, access: Access, words: Words) -> None:
-        self._api, self._me, self._store, self._policy, self._access, self._words = (
-            api,
-            me,
-            store,
-            policy,
-            access,
-            words,
-        )
+        self._api, self._me, self._store = api, me, store
+        self._policy, self._access, self._words = policy, access, words
 
     async def publish(self, user: str) -> None:
         if refused := await self._access.refusal(user, None):
             drawn = [blocks.plain(self._words(refused))]
         else:
-            drawn = [*await self.approvals(user, with_own=False), *self._tasks(user), *self._threads(user)]
+            drawn = [
+                *await self.approvals(user, with_own=False),
+                *self._section("home.tasks", self._store.runs.active_of(user), self._run_row),
+                *self._section("home.threads", self._store.threads.recent_of(user, MAX_THREADS), self._thread_row),
+            ]
         await self._api.retrying("views.publish", user_id=user, view={"type": "home", "blocks": drawn})
 
     async def approvals(self, user: str, with_own: bool) -> list[Block]:
-        rows = [
-            self._row(
-                self._link(proposal.thread_id, self._words("card.number", number=proposal.id), proposal.id),
-                code(proposal.plan.job),
-                *([code(proposal.plan.task_id)] if proposal.plan.task_id else []),
-                blocks.mention(proposal.requesters[0]),
-            )
+        proposals = [
+            proposal
             for proposal in self._store.proposals.pending()
-            if (with_own and user in proposal.requesters) or await self._waits_for(user, proposal)
+            if self._can_open(user, proposal)
+            and ((with_own and user in proposal.requesters) or await self._waits_for(user, proposal))
         ]
-        return self._section("home.pending" if with_own else "home.approvals", rows)
+        return self._section("home.pending" if with_own else "home.approvals", proposals, self._proposal_row)
+
+    def _can_open(self, user: str, proposal: Proposal) -> bool:
+        thread = self._store.threads.get(proposal.thread_id)
+        return not thread.deleted and (not thread.is_direct or user in proposal.requesters)
 
     async def _waits_for(self, user: str, proposal: Proposal) -> bool:
+        if user in proposal.votes:
+            return False
         try:
-            return user not in proposal.votes and await self._policy.vote_counts(
-                user, proposal.plan, proposal.requesters
-            )
+            return await self._policy.vote_counts(user, proposal.plan, proposal.requesters)
         except LookupFailed:
             return False
 
-    def _tasks(self, user: str) -> list[Block]:
-        rows = [
-            self._row(
-                self._words(f"state.{run.state}"),
-                code(run.task_id),
-                self._link(run.thread_id, self._words("home.open")),
-            )
-            for run in self._store.runs.active_of(user)
-        ]
-        return self._section("home.tasks", rows)
+    def _section[T](self, title: str, items: Sequence[T], row: Callable[[T], str]) -> list[Block]:
+        drawn = [{"type": "header", "text": blocks.plain_text(self._words(title), 150)}]
+        drawn += [blocks.markup(row(item)) for item in items[:MAX_ROWS]]
+        if not items:
+            drawn.append(blocks.small_plain(self._words("home.none")))
+        if len(items) > MAX_ROWS:
+            drawn.append(blocks.small_plain(self._words("list.more", count=len(items) - MAX_ROWS)))
+        return drawn
 
-    def _threads(self, user: str) -> list[Block]:
-        rows = [
-            self._row(code(thread.title), self._link(thread.id, self._words("home.open")))
-            for thread in self._store.threads.recent_of(user, 10)
-        ]
-        return self._section("home.threads", rows)
+    def _proposal_row(self, proposal: Proposal) -> str:
+        plan, label = proposal.plan, self._words("card.number", number=proposal.id)
+        card = self._store.outbox.card_ts(proposal.thread_id, Kind.PROPOSAL, proposal.id)
+        names = [code(name) for name in (plan.job, plan.task_id, plan.target) if name]
+        return " · ".join([self._link(proposal.thread_id, card, label), *names, blocks.mention(proposal.requesters[0])])
 
-    @staticmethod
-    def _row(*cells: str) -> Block:
-        return blocks.markup(" · ".join(cells))
+    def _run_row(self, run: Run) -> str:
+        link = self._link(run.thread_id, self._store.outbox.card_ts(run.thread_id, *run.card), self._words("home.open"))
+        return f"{run_line(run.task_id, run.target, run.state, self._words)} · {link}"
 
-    def _section(self, title: str, rows: list[Block]) -> list[Block]:
-        header = {"type": "header", "text": blocks.plain_text(self._words(title), 150)}
-        rest = self._words("list.more", count=len(rows) - MAX_ROWS) if rows else self._words("home.none")
-        return [header, *rows[:MAX_ROWS], *([] if 0 < len(rows) <= MAX_ROWS else [blocks.small_plain(rest)])]
+    def _thread_row(self, thread: Thread) -> str:
+        return f"{code(thread.title)} · {self._link(thread.id, None, self._words('home.open'))}"
 
-    def _link(self, thread_id: int, label: str, proposal_id: int = 0) -> str:
-        """Built here, since `chat.getPermalink` would cost a call for each row."""
+    def _link(self, thread_id: int, ts: str | None, label: str) -> str:
+        """To a message, or to the thread's root. Built here, since `chat.getPermalink` would cost a call a row."""
         thread = self._store.threads.get(thread_id)
-        ts = self._store.outbox.card_ts(thread_id, Kind.PROPOSAL, proposal_id) or thread.ts
-        return f"<{self._me.url}archives/{thread.channel}/p{ts.replace('.', '')}?thread_ts={thread.ts}|{label}>"
+        url = f"{self._me.url}archives/{thread.channel}/p{(ts or thread.ts).replace('.', '')}"
+        return f"<{url}?thread_ts={thread.ts}&cid={thread.channel}|{label}>"

@@ -1,9 +1,10 @@
 """Draws Tasks and machines. A listing names each machine that did not answer."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
-from axonx_bot.jobs import LOCAL, ServiceError
+from axonx_bot.jobs import LOCAL, ServiceError, Status
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block, code
 from axonx_bot.store.runs import Progress, RunState
@@ -14,34 +15,35 @@ MAX_TASKS = 30
 
 
 def run_blocks(task_id: str, target: str, state: RunState, progress: Progress, words: Words) -> list[Block]:
-    line = [words(f"state.{state}"), code(task_id), *([code(target)] if target else [])]
-    if progress.seconds or (progress.seconds == 0 and state.has_ended):
-        line.append(_duration(progress.seconds, words))
-    drawn = [blocks.markup(" · ".join(line))]
+    line = run_line(task_id, target, state, words)
+    if progress.seconds is not None and (progress.seconds or state.has_ended):
+        line += f" · {_duration(progress.seconds, words)}"
+    drawn = [blocks.markup(line)]
     if progress.step:
-        drawn.append(
-            blocks.small_plain(" · ".join(filter(None, [words("card.step", step=progress.step), progress.metrics])))
-        )
+        step = words("card.step", step=progress.step)
+        drawn.append(blocks.small_plain(f"{step} · {progress.metrics}" if progress.metrics else step))
     return drawn + [blocks.preformatted(text) for text in (progress.error, progress.log_tail, progress.outputs) if text]
 
 
+def run_line(task_id: str, machine: str, state: RunState, words: Words) -> str:
+    line = f"{words(f'state.{state}')} · {code(task_id)}"
+    return f"{line} · {code(machine)}" if machine else line
+
+
 def tasks(answers: Mapping[str, Any], words: Words) -> list[Block]:
-    found = [
-        (target, status)
-        for target, answer in answers.items()
-        if not isinstance(answer, ServiceError)
-        for status in answer
-    ]
-    found.sort(key=lambda pair: (not state_of(pair[1]).has_ended, pair[1]["created_at"] or ""), reverse=True)
+    """Those that have not ended come first, then the newest."""
+    heard = {target: answer for target, answer in answers.items() if not isinstance(answer, ServiceError)}
+    found = [(target, status) for target, statuses in heard.items() for status in statuses]
+    found.sort(key=lambda pair: (state_of(pair[1]).has_ended, -_created(pair[1])))
     lines = [
-        " · ".join(
-            [words(f"state.{state_of(status)}"), code(status["task_id"]), *[code(target or LOCAL)] * (len(answers) > 1)]
-        )
+        run_line(status["task_id"], (target or LOCAL) if len(answers) > 1 else target, state_of(status), words)
         for target, status in found[:MAX_TASKS]
     ]
     if len(found) > MAX_TASKS:
         lines.append(words("list.more", count=len(found) - MAX_TASKS))
-    return _listing(lines or [words("list.no_tasks")], answers, words)
+    if heard and not found:
+        lines.append(words("list.no_tasks"))
+    return _listing(lines, answers, words)
 
 
 def machines(answers: Mapping[str, Any], words: Words) -> list[Block]:
@@ -64,6 +66,11 @@ def _listing(lines: list[str], answers: Mapping[str, Any], words: Words) -> list
     silent = [target or LOCAL for target, answer in answers.items() if isinstance(answer, ServiceError)]
     text = "\n".join([*lines, *(words("list.silent", machine=code(machine)) for machine in silent)])
     return [blocks.markup(piece) for piece in blocks.pieces(text)]
+
+
+def _created(status: Status) -> float:
+    """Each machine writes this in its own time zone."""
+    return datetime.fromisoformat(status["created_at"]).timestamp() if status["created_at"] else 0.0
 
 
 def _duration(seconds: int, words: Words) -> str:
