@@ -19,7 +19,7 @@ from axonx_bot.errors import SetupError
     "plugins",
     multiple=True,
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Put this folder on the scratch AxonX's PYTHONPATH. May be repeated.",
+    help="An AxonX plugin's source folder, for the scratch AxonX. May be repeated.",
 )
 def replay(file: Path, config: Path | None, plugins: tuple[Path, ...]) -> None:
     """Play a recording through the whole bot in a scratch workspace, and print the threads."""

@@ -2,6 +2,7 @@
 
 import signal
 import tempfile
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +24,8 @@ def scratch(
     with tempfile.TemporaryDirectory(prefix="axonx-bot-", ignore_cleanup_errors=True) as name:
         folder = Path(name, "bot")
         folder.mkdir()
-        axonx = ScratchService(Path(name, "axonx"), plugins=plugins, config=config)
+        sites = [site for at, plugin in enumerate(plugins) for site in _sites(plugin, Path(name, f"plugin-{at}"))]
+        axonx = ScratchService(Path(name, "axonx"), plugins=sites, config=config)
         try:
             axonx.start()
         except RuntimeError as error:
@@ -41,3 +43,23 @@ async def start(bot: BotProcess) -> None:
 
 def last_line(log: str) -> str:
     return log.strip().rpartition("\n")[2].removeprefix("Error: ")
+
+
+def _sites(plugin: Path, site: Path) -> list[Path]:
+    """What goes on PYTHONPATH for a plugin. A source package is registered in `site`, as pip would register it."""
+    source = plugin / "pyproject.toml"
+    if not source.exists():
+        return [plugin]
+    try:
+        project = tomllib.loads(source.read_text(encoding="utf-8-sig"))["project"]
+        name, entries = project["name"], project["entry-points"]["axonx.plugins"]
+    except (OSError, ValueError) as error:
+        raise SetupError(f"{source}: {error}") from error
+    except KeyError as error:
+        raise SetupError(f'{source}: needs a project name and [project.entry-points."axonx.plugins"]') from error
+    info = site / f"{site.name.replace('-', '_')}-0.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n", encoding="utf-8")
+    lines = ["[axonx.plugins]", *(f"{key} = {module}" for key, module in entries.items())]
+    (info / "entry_points.txt").write_text("\n".join(lines), encoding="utf-8")
+    return [site, plugin, plugin / "src"]

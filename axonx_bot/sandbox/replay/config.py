@@ -10,7 +10,7 @@ import yaml
 from axonx_bot.errors import SetupError
 from axonx_bot.recording import POLICY
 from axonx_bot.sandbox.replay.lines import Setup
-from axonx_bot.settings.load import _read_file as read_file
+from axonx_bot.settings.load import read_file as read_file
 from axonx_bot.settings.problems import yaml_problem
 
 _SERVICE_KEYS = ("language", "timezone", "jobs")
