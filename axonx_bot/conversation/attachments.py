@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from io import BytesIO
 
-from axonx_bot.conversation.context import BYTES_PER_TOKEN
+from axonx_bot.conversation.context import BYTES_PER_TOKEN, room
 from axonx_bot.conversation.parts import FileSkipped, Parts
 from axonx_bot.conversation.tags import tag
 from axonx_bot.store.inbox import File
@@ -16,7 +16,7 @@ from axonx_bot.wording import Words
 MAX_FILE_MEGABYTES = 10
 MAX_FILES = 10
 MAX_IMAGE_SIDE = 1568  # the model's API scales anything larger down
-MAX_IMAGE_PIXELS = 100_000_000
+MAX_IMAGE_PIXELS = 50_000_000
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
@@ -26,7 +26,8 @@ async def read_attachments(
     """Tagged text, and images with their media types."""
     texts, images, remarks = [], [], []
     limits = {"megabytes": MAX_FILE_MEGABYTES, "files": MAX_FILES}
-    share = parts.settings.file.context.max_tokens // 4 * BYTES_PER_TOKEN // max(min(len(files), MAX_FILES), 1)
+    budget = room(parts) // 4 * BYTES_PER_TOKEN
+    share = budget // max(sum(file.mimetype not in _IMAGE_TYPES for file in files[:MAX_FILES]), 1)
     for at, file in enumerate(files):
         try:
             if at >= MAX_FILES:
@@ -45,9 +46,8 @@ async def read_attachments(
             texts.append(tag("file", Words("en")(str(skipped), **limits), name=file.name))
             remarks.append(f"{visible(file.name)}: {parts.words(str(skipped), **limits)}")
     if remarks:
-        parts.store.outbox.notice(
-            turn.thread_id, f"files-{turn.id}", Notice(parts.words("file.title"), "\n".join(remarks))
-        )
+        notice = Notice(parts.words("file.title"), "\n".join(remarks))
+        parts.store.outbox.notice(turn.thread_id, f"files-{turn.id}", notice)
     return texts, images
 
 
@@ -82,8 +82,7 @@ def _as_image(data: bytes) -> tuple[str, bytes]:
             upright = ImageOps.exif_transpose(image).convert("RGBA")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         raise FileSkipped("file.bad_image") from None
+    on_white = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)
     drawn = BytesIO()
-    Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB").save(
-        drawn, "JPEG", quality=90
-    )
+    on_white.convert("RGB").save(drawn, "JPEG", quality=90)
     return "image/jpeg", drawn.getvalue()

@@ -7,7 +7,7 @@ from axonx_bot.conversation.forgetting import forget
 from axonx_bot.conversation.parts import Parts
 from axonx_bot.conversation.queue import TurnQueue
 from axonx_bot.store.inbox import Item
-from axonx_bot.store.outbox import Notice
+from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.threads import Thread
 from axonx_bot.wording import LANGUAGES, Words
 
@@ -29,7 +29,7 @@ _SPELLINGS = {
 
 
 def control_in(text: str) -> Control | None:
-    return _SPELLINGS.get(normalize("NFKC", text).strip(" \n.,:!。`*_").casefold())
+    return _SPELLINGS.get(normalize("NFKC", text).strip(" \n.,:!?。`*_").casefold())
 
 
 class Controls:
@@ -37,20 +37,29 @@ class Controls:
         self._parts, self._store, self._words, self._queue = parts, parts.store, parts.words, queue
 
     async def obey(self, control: Control, thread: Thread, item: Item) -> None:
-        notice: Notice | None = None
-        if control is Control.FORGET:
-            notice = await self._forget(thread, item)
-        with self._store.write():
-            if control is Control.TRACE:
+        """The word is discarded last, so after a crash it is obeyed again."""
+        match control:
+            case Control.STOP:
+                notice = self._stop(thread, item)
+            case Control.FORGET:
+                notice = await self._forget(thread, item)
+            case Control.TRACE:
                 notice = self._trace(thread)
-            elif control is Control.STOP:
-                notice = None if self._queue.stop(thread.id) else Notice(self._words("control.nothing_to_stop"))
-            elif control is not Control.FORGET:
-                notice = Notice(self._words(f"control.{control}"))
+            case Control.MUTE | Control.HELP:
                 self._store.threads.update(thread.id, following=control is Control.HELP)
+                notice = Notice(self._words(f"control.{control}"))
+        with self._store.write():
             self._store.inbox.discard(item.id)
             if notice:
                 self._store.outbox.notice(thread.id, f"message-{item.id}", notice)
+
+    def _stop(self, thread: Thread, item: Item) -> Notice | None:
+        """A turn that is stopped says so itself."""
+        if self._queue.has_turn(thread.id):
+            self._queue.stop(thread.id, said_at=item.position)
+            return None
+        self._store.outbox.draw(thread.id, Kind.STATUS)  # Slack's Stop button shows only while the status is wrong
+        return Notice(self._words("control.nothing_to_stop"))
 
     async def _forget(self, thread: Thread, item: Item) -> Notice:
         if self._queue.has_turn(thread.id):

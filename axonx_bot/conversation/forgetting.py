@@ -19,12 +19,14 @@ async def forget(parts: Parts, thread: Thread, read_after_ts: str | None = None)
 
 
 async def prune(parts: Parts, queue: TurnQueue) -> None:
+    """A session cannot lose its start, so it goes whole, once its thread has been idle for `keep_text_for`."""
     store = parts.store
     cutoff = store.now() - parts.settings.file.keep_text_for
     store.inbox.erase_before(cutoff)
     store.turns.erase_before(cutoff)
+    store.purge()
     for idle in store.threads.with_text_idle_since(cutoff):
-        thread = store.threads.get(idle.id)
+        thread = store.threads.get(idle.id)  # it may have woken while the last one was forgotten
         if thread.active_at < cutoff and not queue.has_turn(thread.id):
             with queue.paused(thread.id):
                 await forget(parts, thread)

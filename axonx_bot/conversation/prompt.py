@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from axonx_bot.agent import Prompt
 from axonx_bot.conversation.attachments import read_attachments
-from axonx_bot.conversation.context import newest_that_fit
+from axonx_bot.conversation.context import newest_that_fit, room
 from axonx_bot.conversation.parts import Parts
 from axonx_bot.conversation.tags import tag
 from axonx_bot.store.inbox import Item
@@ -36,7 +36,10 @@ class Question:
 
 async def read_question(parts: Parts, thread: Thread, turn: Turn) -> Question:
     chat, items = parts.chat, parts.store.inbox.of_turn(turn.id)
-    texts = {item.id: await chat.decode(item.text) if item.ts else item.text for item in items}
+    overheard = [item for item in items if item.ts and not item.is_asking][-MAX_QUOTED:]
+    asking = [item for item in items if item.ts and item.is_asking]
+    spoken = [item for item in items if item.is_asking or not item.ts]
+    texts = {item.id: await chat.decode(item.text) if item.ts else item.text for item in (*overheard, *spoken)}
 
     async def tagged(item: Item) -> str:
         if item.ts is None:
@@ -46,14 +49,12 @@ async def read_question(parts: Parts, thread: Thread, turn: Turn) -> Question:
             return tag("message", texts[item.id], name=name, user=item.user)
         return tag("quoted", shorten(texts[item.id], MAX_QUOTE_CHARS), name=name, note="not addressed to you")
 
-    overheard = [await tagged(item) for item in items if item.ts and not item.is_asking]
-    spoken = [await tagged(item) for item in items if item.is_asking or not item.ts]
-    asking = [item for item in items if item.ts and item.is_asking]
+    quotes = newest_that_fit([await tagged(item) for item in overheard], room(parts) // 8)
+    said = [await tagged(item) for item in spoken]
     files, images = await read_attachments(parts, turn, [file for item in asking for file in item.files])
-    budget = parts.settings.file.context.max_tokens // 8
     return Question(
-        prompt=Prompt("\n".join([*newest_that_fit(overheard, budget), *files, *spoken]), images),
-        spoken="\n".join(spoken),
+        prompt=Prompt("\n".join([*quotes, *files, *said]), images),
+        spoken="\n".join(said),
         plain="\n".join(texts[item.id] or " ".join(file.name for file in item.files) or "…" for item in asking),
         last_words=texts[items[-1].id].partition("\n")[0][:200],
     )
@@ -64,10 +65,10 @@ async def earlier_messages(parts: Parts, thread: Thread, turn: Turn) -> str:
     if thread.session_turns:
         return ""
     own = {item.ts for item in parts.store.inbox.of_turn(turn.id) if item.ts}
-    if thread.ts in own and thread.since_ts == thread.ts and not thread.turns:
+    if thread.ts in own:  # the turn that began the thread has nothing before it
         return ""
     quotes = await parts.chat.history(thread, own | parts.store.inbox.timestamps(thread.id), MAX_QUOTED)
     if quotes is None:
         return tag("news", "The earlier messages of this thread could not be read.")
     tagged = [tag("quoted", shorten(quote.text, MAX_QUOTE_CHARS), name=quote.name, note="earlier") for quote in quotes]
-    return "\n".join(newest_that_fit(tagged, parts.settings.file.context.max_tokens // 4))
+    return "\n".join(newest_that_fit(tagged, room(parts) // 4))

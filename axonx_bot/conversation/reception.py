@@ -3,6 +3,8 @@
 Sorting has its own lane for each thread, which is how `stop` gets ahead of the turns that wait.
 """
 
+from dataclasses import replace
+
 from axonx_bot.access import Access
 from axonx_bot.conversation.controls import Control, Controls, control_in
 from axonx_bot.conversation.parts import Parts
@@ -23,21 +25,27 @@ class Reception:
         self.lanes = Lanes(lambda: parts.store.inbox.threads_with(ItemState.NEW), self._sort, parts.store.listen())
 
     def receive(self, message: Message) -> Thread | None:
-        """Commit a message, once however often it comes. None if it is in a thread that the bot is not part of."""
+        """Commit a message, once however often it comes. Gives its thread if the message is new, and is kept."""
         store = self._store
         thread = store.threads.at(message.channel, message.thread_ts)
+        if message.channel.startswith("D") and not (thread and (thread.following or thread.turns)):
+            message = replace(message, addressee=Addressee.BOT)  # only `mute` makes a direct message need a mention
         if thread is None and message.addressee is not Addressee.BOT:
             return None
-        if thread is None or not store.inbox.has(thread.id, message.ts):
-            with store.write(durable=True):
-                thread = thread or store.threads.open(message.channel, message.thread_ts, message.user, message.ts)
-                if store.inbox.add(thread.id, message):
-                    store.threads.update(thread.id, active_at=store.now())
+        if (thread and store.inbox.has(thread.id, message.ts)) or store.inbox.has_copy_of(message):
+            return None
+        with store.write(durable=True):
+            thread = thread or store.threads.open(message.channel, message.thread_ts, message.user, message.ts)
+            store.inbox.add(thread.id, message)
+            store.threads.update(thread.id, active_at=store.now())
         return thread
 
     async def _sort(self, thread_id: int) -> None:
-        item = self._store.inbox.in_state(thread_id, ItemState.NEW)[0]
+        if not (item := self._next(thread_id)):
+            return
         refusal = await self._access.refusal(item.user, self._store.threads.get(thread_id).channel)
+        if item != self._next(thread_id):  # meanwhile it was deleted, or an earlier message has arrived
+            return
         thread = self._store.threads.get(thread_id)
         is_for_us = item.addressee is Addressee.BOT or (item.addressee is Addressee.UNSTATED and thread.following)
         control = None if item.files else control_in(item.text)
@@ -55,6 +63,9 @@ class Reception:
             self._refuse(thread, item, self._words("limit.waiting", limit=MAX_WAITING))
         else:
             self._accept(thread, item)
+
+    def _next(self, thread_id: int) -> Item | None:
+        return self._store.inbox.first_in_state(thread_id, ItemState.NEW)
 
     def _accept(self, thread: Thread, item: Item) -> None:
         with self._store.write():

@@ -3,7 +3,7 @@
 import json
 import re
 
-_OURS = re.compile(r"<(?=\s*/?\s*(?:message|news|quoted|file|runbook|route|earlier|system-reminder)\b)", re.IGNORECASE)
+_OURS = re.compile(r"<(?=[\s/]*(?:message|news|quoted|file|runbook|route|earlier|system-reminder)\b)", re.IGNORECASE)
 
 
 def tag(kind: str, text: str, **attributes: str) -> str:

@@ -87,31 +87,32 @@ class Api:
         )
         self._recent: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=max(CALLS_A_MINUTE.values())))
         self._blocked_until: dict[str, float] = {}
-        self._urgent: Counter[str] = Counter()
+        self._urgent_waiting: Counter[str] = Counter()
 
     def spare(self, method: str, share: float) -> bool:
         """Whether less than `share` of the method's calls for the minute are spent."""
         now = time.monotonic()
         spent = sum(at > now - 60 for at in self._recent[method])
-        return self._blocked_until.get(method, 0) <= now and spent < share * CALLS_A_MINUTE[method]
+        return self._blocked_for(method) <= 0 and spent < share * CALLS_A_MINUTE[method]
 
     async def call(
         self, method: str, /, *, urgent: bool = False, wait: bool = True, **arguments: Any
     ) -> dict[str, Any]:
-        """After a 429, urgent calls go first."""
+        """A call that meets a 429 waits and goes again, the urgent ones first. Without `wait` it raises SlackBusy."""
         limit = f"{method} {arguments['channel']}" if method == "chat.postMessage" else method
-        self._urgent[limit] += urgent
+        while not self._is_held(limit, urgent):
+            if (answer := await self._send(method, limit, arguments)) is not None:
+                return answer
+        if not wait:
+            raise SlackBusy(method)
+        self._urgent_waiting[limit] += urgent
         try:
             while True:
-                pause = self._blocked_until.get(limit, 0) - time.monotonic()
-                if pause > 0 or (self._urgent[limit] and not urgent):
-                    if not wait:
-                        raise SlackBusy(method)
-                    await asyncio.sleep(max(pause, 0.02))
-                elif (answer := await self._send(method, limit, arguments)) is not None:
+                await asyncio.sleep(max(self._blocked_for(limit), 0.02))
+                if not self._is_held(limit, urgent) and (answer := await self._send(method, limit, arguments)):
                     return answer
         finally:
-            self._urgent[limit] -= urgent
+            self._urgent_waiting[limit] -= urgent
 
     async def retrying(self, method: str, /, **arguments: Any) -> dict[str, Any]:
         """For a call that can safely be made twice."""
@@ -140,6 +141,12 @@ class Api:
         except SlackError as error:
             raise SetupError("Slack does not answer; check the network and SLACK_API_URL") from error
 
+    def _blocked_for(self, limit: str) -> float:
+        return self._blocked_until.get(limit, 0) - time.monotonic()
+
+    def _is_held(self, limit: str, urgent: bool) -> bool:
+        return self._blocked_for(limit) > 0 or (self._urgent_waiting[limit] > 0 and not urgent)
+
     async def _send(self, method: str, limit: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
         """None after a 429."""
         self._recent[method].append(time.monotonic())
@@ -153,7 +160,9 @@ class Api:
             code = str(data.get("error") or status) if isinstance(data, dict) else str(status)
             metrics.slack_errors.labels(method, code).inc()
             if status == 429 or code in ("ratelimited", "rate_limited"):
-                self._blocked_until[limit] = time.monotonic() + float(error.response.headers.get("Retry-After", 1))
+                self._blocked_until[limit] = time.monotonic() + max(
+                    float(error.response.headers.get("Retry-After", 1)), 0.1
+                )
                 return None
             raise (SlackSilent(code) if status >= 500 or code in _SERVER_ERRORS else SlackRefused(code)) from None
         except (aiohttp.ClientError, SlackClientError, TimeoutError, ValueError) as error:

@@ -1,7 +1,8 @@
 """Slack, as a conversation sees it."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from axonx_bot.conversation import Quote
 from axonx_bot.redact import Redactor
@@ -9,7 +10,7 @@ from axonx_bot.slack.api import Api, Identity, SlackError
 from axonx_bot.slack.directory import SlackDirectory
 from axonx_bot.slack.history import History
 from axonx_bot.slack.intake.decoding import decode, text_of
-from axonx_bot.slack.intake.files import download
+from axonx_bot.slack.intake.files import download, file_of
 from axonx_bot.slack.output.page import Streams
 from axonx_bot.slack.output.poster import Poster
 from axonx_bot.slack.output.reply import SlackReply
@@ -43,13 +44,16 @@ class SlackChat:
         except SlackError as error:
             log.warning("Could not read the thread's earlier messages: %s", error)
             return None
-        quotes = []
-        for message in [message for message in messages if message["ts"] not in skip][-limit:]:
-            user = message.get("user")
-            name = "you" if user == self._me.user else await self.name(user) if user else "a bot"
-            if text := await self.decode(text_of(message)):
-                quotes.append(Quote(name, text))
-        return quotes
+        wanted = [message for message in messages if message["ts"] not in skip and not message.get("hidden")]
+        quotes = [await self._quote(message) for message in wanted[-limit:]]
+        return [quote for quote in quotes if quote.text]
+
+    async def _quote(self, message: Mapping[str, Any]) -> Quote:
+        user = message.get("user")
+        name = await self.name(user) if user else "a bot"
+        files = [f"(file, not read: {file_of(file).name})" for file in message.get("files") or ()]
+        text = "\n".join([await self.decode(text_of(message)), *files]).strip()
+        return Quote("you" if user == self._me.user else name, text)
 
     async def download(self, file: File, limit: int) -> tuple[File, bytes]:
         return await download(self._api, file, limit)

@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from axonx_bot.access import LookupFailed, Person
+from axonx_bot.recording import Recorder
 from axonx_bot.slack.api import Api, Identity, SlackError
 
 CACHE_SECONDS = 600.0
@@ -17,6 +18,8 @@ MAX_ENTRIES = 10_000
 class SlackDirectory:
     def __init__(self, api: Api, me: Identity) -> None:
         self._api, self._me = api, me
+        self.witness: Recorder | None = None
+        """Told what Slack said, so that a replay has the same people."""
         self._cache: dict[str, tuple[float, dict[str, Any]]] = {}
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -27,10 +30,16 @@ class SlackDirectory:
         is_ours = team == self._me.team or (bool(enterprise) and enterprise == self._me.enterprise)
         is_limited = any(map(found.get, ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot", "deleted")))
         name = profile.get("display_name") or profile.get("real_name") or found.get("name") or user
-        return Person(name, team or self._me.team, is_ours and not is_limited)
+        person = Person(name, team or self._me.team, is_ours and not is_limited)
+        if self.witness:
+            self.witness.person(user, person.name, person.is_member)
+        return person
 
     async def members(self, group: str, max_age: float) -> Collection[str]:
-        return frozenset((await self._look_up("usergroups.users.list", "usergroup", group, max_age))["users"])
+        members = frozenset((await self._look_up("usergroups.users.list", "usergroup", group, max_age))["users"])
+        if self.witness:
+            self.witness.group(group, members)
+        return members
 
     async def name(self, user: str) -> str:
         try:
@@ -49,7 +58,10 @@ class SlackDirectory:
             found = await self._look_up("conversations.info", "channel", channel, CACHE_SECONDS)
         except LookupFailed:
             return channel
-        return str(found["channel"].get("name", channel))
+        name = str(found["channel"].get("name", channel))
+        if self.witness:
+            self.witness.channel(channel, name)
+        return name
 
     async def _look_up(self, method: str, argument: str, id: str, max_age: float) -> dict[str, Any]:
         async with self._locks.setdefault(id, asyncio.Lock()):

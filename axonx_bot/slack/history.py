@@ -1,11 +1,14 @@
 """Reads a thread back from Slack. Slack has no idempotency key, so this is also how a lost write is found."""
 
+import logging
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from axonx_bot.slack.api import Api, Identity, SlackRefused
 from axonx_bot.store.threads import Thread
+
+log = logging.getLogger(__name__)
 
 MAX_PAGES = 10
 
@@ -50,12 +53,16 @@ class History:
         return list(messages.values())
 
     async def ours_after(self, thread: Thread, ts: str) -> list[OwnMessage]:
-        return [
-            OwnMessage(
-                message["ts"],
-                (message.get("metadata") or {}).get("event_payload", {}).get("key", ""),
-                next((file.get("name", "file") for file in message.get("files") or ()), ""),
-            )
-            for message in await self.after(thread, ts)
-            if message.get("user") == self._me.user and message["ts"] != thread.ts
-        ]
+        """Empty if Slack will not let us look, since saying a thing twice is better than never saying it."""
+        try:
+            messages = await self.after(thread, max(ts, thread.ts, key=Decimal))
+        except SlackRefused as refusal:
+            log.warning("Could not look for a lost message in %s: %s", thread.channel, refusal)
+            return []
+        return [_own(message) for message in messages if message.get("user") == self._me.user]
+
+
+def _own(message: dict[str, Any]) -> OwnMessage:
+    payload = (message.get("metadata") or {}).get("event_payload", {})
+    file_name = message["files"][0].get("name", "file") if message.get("files") else ""
+    return OwnMessage(message["ts"], payload.get("key", ""), file_name)

@@ -54,6 +54,8 @@ class Item:
     thread_id: int
     ts: str | None
     """None for news, which no person wrote."""
+    position: float
+    """When it was sent, which is its place in the thread."""
     user: str
     text: str
     files: tuple[File, ...]
@@ -95,7 +97,16 @@ class Inbox(Table[Item]):
     def has(self, thread_id: int, ts: str) -> bool:
         return bool(self._count("thread_id = ? AND ts = ?", thread_id, ts))
 
+    def has_copy_of(self, message: Message) -> bool:
+        """Slack has been seen to deliver one send under two timestamps, which outside a thread means two threads."""
+        where = "user = ? AND received_at > ? AND client_msg_id = ?"
+        return bool(self._count(where, message.user, self._now() - 600, message.client_msg_id))
+
+    def is_waiting(self, thread_id: int, ts: str) -> bool:
+        return bool(self._count("thread_id = ? AND ts = ? AND +state = 'waiting'", thread_id, ts))
+
     def timestamps(self, thread_id: int) -> set[str]:
+        """Of the messages that the agent has yet to hear."""
         return set(self._column("SELECT ts FROM inbox WHERE thread_id = ? AND state != 'done'", thread_id))
 
     # The state is written into the SQL, since SQLite cannot choose a partial index for a bound value.
@@ -109,6 +120,9 @@ class Inbox(Table[Item]):
     def in_state(self, thread_id: int, state: ItemState) -> list[Item]:
         return self._select(f"thread_id = ? AND state = '{state}' ORDER BY position, id", thread_id)
 
+    def first_in_state(self, thread_id: int, state: ItemState) -> Item | None:
+        return self._first(f"thread_id = ? AND state = '{state}' ORDER BY position, id", thread_id)
+
     def of_turn(self, turn_id: int) -> list[Item]:
         return self._select("turn_id = ? ORDER BY is_asking, position, id", turn_id)
 
@@ -116,12 +130,19 @@ class Inbox(Table[Item]):
         return self._count("state = 'waiting'")
 
     def sent_in_minute_before(self, item: Item) -> int:
-        where = "user = ? AND received_at > ? AND id < ? AND ts IS NOT NULL"
-        return self._count(where, item.user, item.received_at - 60, item.id)
+        """By Slack's clock too, so that an hour's messages are no flood when they are caught up at once."""
+        where = "user = ? AND received_at > ? AND id < ? AND ts IS NOT NULL AND abs(position - ?) < 60"
+        return self._count(where, item.user, item.received_at - 60, item.id, item.position)
 
-    def put_back_news(self, turn_id: int) -> None:
-        """For a turn that the model never heard."""
-        self._update("turn_id = ? AND ts IS NULL", [turn_id], state=ItemState.CONTEXT, turn_id=None)
+    def put_back_context(self, turn_id: int) -> None:
+        """The news and overheard messages of a turn that the model never heard."""
+        where = "turn_id = ? AND (ts IS NULL OR NOT is_asking)"
+        self._update(where, [turn_id], state=ItemState.CONTEXT, turn_id=None)
+
+    def withdraw(self, thread_id: int, ts: str) -> None:
+        """Discard a message, unless a turn has taken it up."""
+        where = "thread_id = ? AND ts = ? AND +state != 'done'"
+        self._update(where, [thread_id, ts], state=ItemState.DONE, text="", files=())
 
     def discard(self, id: int) -> None:
         self.update(id, state=ItemState.DONE, text="", files=())

@@ -58,8 +58,10 @@ class Threads(Table[Thread]):
     def count_turn(self, id: int) -> None:
         self._execute("UPDATE threads SET turns = turns + 1, session_turns = session_turns + 1 WHERE id = ?", id)
 
-    def active_since(self, since: float, limit: int) -> list[Thread]:
-        return self._select("active_at >= ? AND NOT deleted ORDER BY active_at DESC LIMIT ?", since, limit)
+    def recently_active(self, seconds: float, limit: int) -> list[Thread]:
+        """Counted back from the last activity and not from now, so that a long outage hides nothing."""
+        where = "active_at >= (SELECT max(active_at) FROM threads) - ? AND NOT deleted ORDER BY active_at DESC LIMIT ?"
+        return self._select(where, seconds, limit)
 
     def recent_of(self, user: str, limit: int) -> list[Thread]:
         return self._select(

@@ -90,8 +90,13 @@ class Delivery:
             self._try(parcel)
 
     async def serve_socket(self, request: web.Request) -> web.StreamResponse:
-        if request.query.get("ticket") != self._slack.socket_ticket or len(self._open) >= _MOST_SOCKETS:
+        ticket = request.query.get("ticket", "")
+        if ticket not in self._slack.socket_tickets or len(self._open) >= _MOST_SOCKETS:
             raise web.HTTPForbidden
+        self._slack.socket_tickets.remove(ticket)
+        if self._slack.failing_handshakes:
+            self._slack.failing_handshakes -= 1
+            raise web.HTTPServiceUnavailable
         socket = _Socket(web.WebSocketResponse(autoping=False, compress=False), request)
         await socket.ws.prepare(request)
         self._open.add(socket)

@@ -72,6 +72,11 @@ class LocalSlack(People):
             raise KeyError(method)
         self._server.faults.planned.append(Fault(method, error, times, when, retry_after))
 
+    @property
+    def faults_left(self) -> int:
+        """How many planned failures have yet to happen, apart from the endless ones."""
+        return sum(fault.times or 0 for fault in self._server.faults.planned)
+
     def heal(self) -> None:
         self._server.faults.heal()
 

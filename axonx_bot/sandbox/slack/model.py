@@ -27,6 +27,7 @@ class File:
     external_url: str | None = None
     stub: bool = False
     login_page: bool = False
+    redirect: str | None = None
 
 
 @dataclass

@@ -47,8 +47,9 @@ class People(Workspace):
         external_url: str | None = None,
         stub: bool = False,
         login_page: bool = False,
+        redirect: str | None = None,
     ) -> Json:
-        file = File(self.new_id("F"), name, name, mimetype, data, external_url, stub, login_page)
+        file = File(self.new_id("F"), name, name, mimetype, data, external_url, stub, login_page, redirect)
         self.files[file.id] = file
         return payloads.shared_file(self, file)
 
@@ -86,8 +87,8 @@ class People(Workspace):
         self.delivery.send(kind, payload, retry)
         await asyncio.sleep(0)
 
-    async def inject(self, event: Json) -> Message | None:
-        """Send a recorded event, and return the message that it brings, if it brings one."""
+    async def inject(self, event: Json, outer: Json | None = None) -> Message | None:
+        """Send a recorded event, in its own outer payload if given, and return the message that it brings, if it brings one."""
         if isinstance(user := event.get("user"), str) and user not in self.users:
             # A recording's `team` may be any workspace, so only a `user_team` that differs marks an outsider.
             team = event.get("user_team")
@@ -96,7 +97,7 @@ class People(Workspace):
         about_another = event.get("hidden") or event.get("subtype") in ("message_changed", "message_deleted")
         if event.get("type") in ("message", "app_mention") and event.keys() >= {"channel", "ts"} and not about_another:
             message = self.messages.get((event["channel"], event["ts"])) or self._store(event)
-        await self.send_event(event)
+        await self.send_payload("events_api", (outer or payloads.callback(self, event)) | {"event": event})
         return message
 
     async def edit(self, message: Message, text: str) -> None:

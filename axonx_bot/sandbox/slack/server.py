@@ -93,6 +93,8 @@ class Server:
         id = request.match_info["id"]
 
         def work() -> web.Response:
+            if (file := self._slack.files.get(id)) and file.redirect:
+                return web.Response(status=302, headers={"location": file.redirect})
             data, content_type = files.download(self._slack, id, _bearer(request))
             return web.Response(body=data, headers={"content-type": content_type})
 

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import time
-import uuid
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -31,11 +30,12 @@ class Workspace:
         self.bot_token = "xoxb-local"
         self.app_token = "xapp-local"
         self.signing_secret = "local-signing-secret"
-        self.socket_ticket = uuid.uuid4().hex
+        self.socket_tickets: set[str] = set()  # Each opens one socket.
         self.scopes = set(SCOPES)
         self.echo = True
         self.rate_limits = True
         self.answer_pings = True
+        self.failing_handshakes = 0
         self.retry_delays: tuple[float, ...] = (0, 60, 300)
         self.ack_deadline = 3.0
         self.trigger_lifetime = 3.0

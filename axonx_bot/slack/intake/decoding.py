@@ -40,12 +40,23 @@ def plain(text: str, names: Mapping[str, str] | None = None) -> str:
 
 
 def text_of(message: Mapping[str, Any]) -> str:
-    """A message's encoded text, with what Slack keeps outside `text`: a pasted table, or our own Markdown."""
-    blocks = [*(message.get("blocks") or ())]
-    blocks += [block for attachment in message.get("attachments") or () for block in attachment.get("blocks") or ()]
-    markdown = "\n".join(escape(block["text"]) for block in blocks if block.get("type") == "markdown")
+    """A message's encoded text, with what Slack keeps outside `text`.
+
+    That is our own Markdown, a pasted table, a forwarded message, or the body of another app's alert.
+    """
+    attachments = message.get("attachments") or ()
+    blocks = [block for holder in (message, *attachments) for block in holder.get("blocks") or ()]
+    markdown = [escape(block["text"]) for block in blocks if block.get("type") == "markdown"]
+    own = "\n".join(markdown) or message.get("text") or ""
+    sections = [block["text"]["text"] for block in blocks if block.get("type") == "section" and "text" in block]
     tables = [escape(_table(block.get("rows") or [])) for block in blocks if block.get("type") == "table"]
-    return "\n\n".join(filter(None, [markdown or message.get("text"), *tables]))
+    parts = [own, *(section for section in sections if section not in own), *tables, *map(_quoted, attachments)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _quoted(attachment: Mapping[str, Any]) -> str:
+    lines = "\n".join(attachment.get(key) or "" for key in ("author_name", "pretext", "title", "text")).split("\n")
+    return "\n".join(f"&gt; {line}" for line in lines if line)
 
 
 def _table(rows: list[list[Any]]) -> str:

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Mapping
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -14,8 +14,7 @@ from axonx_bot.slack.api import Api, Identity, SlackRefused
 from axonx_bot.slack.history import History
 from axonx_bot.slack.intake.messages import message_of
 from axonx_bot.store import Store
-from axonx_bot.store.inbox import Addressee, Message
-from axonx_bot.store.threads import Thread
+from axonx_bot.store.inbox import Message
 from axonx_bot.workers import Lanes
 
 log = logging.getLogger(__name__)
@@ -23,56 +22,58 @@ log = logging.getLogger(__name__)
 RECENT_SECONDS = 24 * 3600
 MAX_CAUGHT_UP = 200
 MAX_STRAYS = 1000
-_RECORDED = ("type", "subtype", "channel", "user", "ts", "thread_ts", "text", "attachments")
+_RECORDED = ("type", "subtype", "channel", "user", "ts", "thread_ts", "text", "attachments", "files")
 
 
 class Events:
     def __init__(self, reception: Reception, store: Store, api: Api, me: Identity, recorder: Recorder) -> None:
         self._reception, self._store, self._api, self._me, self._recorder = reception, store, api, me, recorder
         self._history = History(api, me)
-        self._strays: dict[tuple[str, str], None] = {}  # threads with a reply that came before any mention
+        self._strays: deque[tuple[str, str]] = deque(maxlen=MAX_STRAYS)  # threads with a reply but no mention yet
         self._behind: dict[int, None] = {}  # threads to catch up
         self._wake = asyncio.Event()
         self.lanes = Lanes(self._due, self._catch_up, self._wake, limit=2)
 
     def message(self, event: Mapping[str, Any], is_retry: bool = False) -> None:
         if event.get("subtype") == "message_deleted":
-            if thread := self._store.threads.at(event.get("channel", ""), event.get("deleted_ts", "")):
-                self._store.threads.update(thread.id, deleted=True)
+            self._deleted(event)
         elif message := message_of(event, self._me.user):
             self._receive(event, message, is_retry)
 
     def stop_pressed(self, event: Mapping[str, Any]) -> None:
         """The same as typing `stop`, so it obeys `access` and survives a crash."""
-        if self._store.threads.at(event["channel"], event["thread_ts"]):
-            where = (event["channel"], event["thread_ts"], event["event_ts"])
-            self._reception.receive(Message(*where, event["user"], Control.STOP, Addressee.BOT))
+        if self._store.threads.at(event.get("channel", ""), event.get("thread_ts", "")):
+            text = f"<@{self._me.user}> {Control.STOP}"
+            self.message({**event, "type": "message", "ts": event.get("event_ts"), "text": text})
 
     def reconnected(self) -> None:
         """Slack retries for five minutes at most, so whatever came during a longer gap is only in history."""
-        recent = self._store.threads.active_since(self._store.now() - RECENT_SECONDS, MAX_CAUGHT_UP)
-        self._behind |= dict.fromkeys(thread.id for thread in recent)
-        self._wake.set()
+        for thread in self._store.threads.recently_active(RECENT_SECONDS, MAX_CAUGHT_UP):
+            self._fall_behind(thread.id)
 
     def _receive(self, event: Mapping[str, Any], message: Message, is_retry: bool) -> None:
         place = (message.channel, message.thread_ts)
-        known = self._store.threads.at(*place)
-        is_new = not (known and self._store.inbox.has(known.id, message.ts))
-        if message.channel.startswith("D") and not (known and known.turns + known.following):
-            message = replace(message, addressee=Addressee.BOT)
-        thread = self._reception.receive(message)
-        if thread is None:
-            if message.ts != message.thread_ts:
-                self._strays[place] = None
-                if len(self._strays) > MAX_STRAYS:
-                    del self._strays[next(iter(self._strays))]
-            return
-        if is_new:
+        was_known = self._store.threads.at(*place) is not None
+        if thread := self._reception.receive(message):
             self._recorder.write("event", event={key: event[key] for key in _RECORDED if key in event})
-        # Events can come out of order, and a reply that overtook its mention was not kept.
-        if known is None and (is_retry or place in self._strays):
-            self._behind[thread.id] = None
-            self._wake.set()
+            # Events can come out of order, and a reply that overtook its mention was not kept.
+            if not was_known and (is_retry or place in self._strays):
+                self._fall_behind(thread.id)
+        elif not was_known and message.ts != message.thread_ts:
+            self._strays.append(place)
+
+    def _deleted(self, event: Mapping[str, Any]) -> None:
+        ts = event.get("deleted_ts", "")
+        thread_ts = (event.get("previous_message") or {}).get("thread_ts") or ts
+        if thread := self._store.threads.at(event.get("channel", ""), thread_ts):
+            with self._store.write(durable=True):
+                self._store.inbox.withdraw(thread.id, ts)
+                if ts == thread.ts:
+                    self._store.threads.update(thread.id, deleted=True)
+
+    def _fall_behind(self, thread_id: int) -> None:
+        self._behind[thread_id] = None
+        self._wake.set()
 
     def _due(self) -> list[int]:
         return list(self._behind) if self._api.spare("conversations.replies", 0.7) else []
@@ -81,15 +82,11 @@ class Events:
         del self._behind[thread_id]
         thread = self._store.threads.get(thread_id)
         try:
-            for event in await self._history.after(thread, self._floor(thread)):
+            for event in await self._history.after(thread, max(thread.since_ts, thread.read_after_ts, key=Decimal)):
                 # An edit is no new message, but a missed message is still missed after it has been edited.
                 self.message({**event, "channel": thread.channel, "edited": None})
         except SlackRefused as refusal:
             log.warning("Could not catch up on a thread in %s: %s", thread.channel, refusal)
         except Exception:
-            self._behind[thread_id] = None
+            self._fall_behind(thread_id)
             raise
-
-    @staticmethod
-    def _floor(thread: Thread) -> str:
-        return max(thread.since_ts, thread.read_after_ts, key=Decimal)

@@ -12,6 +12,7 @@ from axonx_bot.store.inbox import File
 
 FILE_HOSTS = ("files.slack.com", "files.slack-gov.com")
 MAX_REDIRECTS = 3
+_TIMEOUT = aiohttp.ClientTimeout(total=60)
 
 
 def file_of(file: Mapping[str, Any]) -> File:
@@ -26,8 +27,10 @@ def file_of(file: Mapping[str, Any]) -> File:
 
 
 def is_slacks(url: URL, api_url: str) -> bool:
-    return url.is_absolute() and (
-        (url.scheme == "https" and url.host in FILE_HOSTS and url.port == 443) or url.origin() == URL(api_url).origin()
+    if not url.is_absolute():
+        return False
+    return url.origin() == URL(api_url).origin() or (
+        url.scheme == "https" and url.host in FILE_HOSTS and url.port == 443
     )
 
 
@@ -37,12 +40,13 @@ async def download(api: Api, file: File, limit: int) -> tuple[File, bytes]:
             file = file_of((await api.retrying("files.info", file=file.id))["file"])
         if file.size > limit:
             raise FileSkipped("file.too_large")
-        url = URL(file.url)
+        url, headers = URL(file.url), {"Authorization": f"Bearer {api.settings.bot_token}"}
+        if file.is_external or (file.url and not is_slacks(url, api.settings.api_url)):
+            raise FileSkipped("file.external")
         for _ in range(MAX_REDIRECTS):
-            if file.is_external or not is_slacks(url, api.settings.api_url):
-                raise FileSkipped("file.external" if url == URL(file.url) else "file.unavailable")
-            headers = {"Authorization": f"Bearer {api.settings.bot_token}"}
-            async with api.http.get(url, headers=headers, allow_redirects=False) as response:
+            if not is_slacks(url, api.settings.api_url):
+                break
+            async with api.http.get(url, headers=headers, allow_redirects=False, timeout=_TIMEOUT) as response:
                 if "Location" not in response.headers:
                     return file, await _body(response, file, limit)
                 url = url.join(URL(response.headers["Location"]))

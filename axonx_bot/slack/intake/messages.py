@@ -20,11 +20,11 @@ def message_of(event: Mapping[str, Any], bot_user: str) -> Message | None:
         return None
     if event.get("subtype") not in _FROM_A_PERSON or event.get("bot_id") or event.get("edited") or event.get("hidden"):
         return None
-    text, thread_ts = text_of(event), event.get("thread_ts") or ts
+    typed, thread_ts = event.get("text") or "", event.get("thread_ts") or ts
     mention = rf"<@{bot_user}(?:\|[^>]*)?>"
-    if re.search(mention, text) or (channel.startswith("D") and thread_ts == ts):
+    if re.search(mention, typed) or (channel.startswith("D") and thread_ts == ts):
         addressee = Addressee.BOT
-    elif _OPENS_WITH_MENTION.match(text) and not channel.startswith("D"):
+    elif _OPENS_WITH_MENTION.match(typed) and not channel.startswith("D"):
         addressee = Addressee.SOMEONE_ELSE
     else:
         addressee = Addressee.UNSTATED
@@ -33,7 +33,7 @@ def message_of(event: Mapping[str, Any], bot_user: str) -> Message | None:
         thread_ts=thread_ts,
         ts=ts,
         user=user,
-        text=re.sub(rf"^\s*{mention}[\s,:，：]*|{mention}\s*$", "", text).strip(),
+        text=re.sub(rf"^\s*{mention}[\s,:，：]*|{mention}\s*$", "", text_of(event)).strip(),
         addressee=addressee,
         client_msg_id=event.get("client_msg_id"),
         files=tuple(map(file_of, event.get("files") or ())),

@@ -2,18 +2,22 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
+from axonx_bot.errors import SetupError
 from axonx_bot.monitor import listening
 from axonx_bot.settings import Address
 from axonx_bot.slack.api import Api
+from axonx_bot.workers import every
 
 PING_SECONDS = 5
+CONNECT_SECONDS = 60
+HTTP_CATCH_UP_SECONDS = 900  # with no connection to lose, a gap gives no sign
 EVENTS_PATH = "/slack/events"
 
 
@@ -25,23 +29,42 @@ class Transport:
     async def is_connected(self) -> bool:
         return await self._socket.is_connected() if self._socket else not self._api.settings.app_token
 
+    def open(self) -> AbstractAsyncContextManager[None]:
+        return self._over_socket() if self._api.settings.app_token else self._over_http()
+
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[None]:
-        if not self._api.settings.app_token:
-            async with listening(self._app.web_app(EVENTS_PATH), self._address, "http.port"):
-                self._on_connect()
+    async def _over_http(self) -> AsyncIterator[None]:
+        async def catch_up() -> None:
+            self._on_connect()
+
+        async with listening(self._app.web_app(EVENTS_PATH), self._address, "http.port"):
+            catching_up = asyncio.create_task(every(HTTP_CATCH_UP_SECONDS, catch_up))
+            try:
                 yield
-            return
+            finally:
+                catching_up.cancel()
+
+    @asynccontextmanager
+    async def _over_socket(self) -> AsyncIterator[None]:
         handler = AsyncSocketModeHandler(self._app, self._api.settings.app_token, ping_interval=PING_SECONDS)
         self._socket = handler.client
         self._socket.message_listeners.append(self._on_frame)
         renewer = asyncio.create_task(self._renew_spent_address(self._socket))
         try:
-            await handler.connect_async()  # type: ignore[no-untyped-call]
+            await self._connect(self._socket)
             yield
         finally:
             renewer.cancel()
-            await handler.close_async()  # type: ignore[no-untyped-call]
+            await self._socket.close()  # type: ignore[no-untyped-call]
+
+    @staticmethod
+    async def _connect(socket: SocketModeClient) -> None:
+        """The SDK would try for ever, and behind a firewall the bot would neither start nor stop."""
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await socket.connect()  # type: ignore[no-untyped-call]
+        except TimeoutError:
+            raise SetupError("Slack's WebSocket cannot be opened; check the firewall, or use HTTP mode") from None
 
     async def _on_frame(self, _: Any, frame: dict[str, Any], __: str | None) -> None:
         if frame.get("type") == "hello":

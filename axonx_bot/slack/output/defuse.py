@@ -1,4 +1,4 @@
-"""Makes the model's Markdown unable to ping anyone or load an image.
+"""Makes the model's Markdown unable to ping anyone, load an image or show a secret.
 
 A zero-width space breaks each trigger. An entity would too, but Slack may show it as typed inside a code fence.
 """
@@ -9,15 +9,35 @@ from axonx_bot.redact import Redactor
 from axonx_bot.text import well_formed
 
 _TRIGGER = re.compile(
-    r"(<|&lt;|&#0*60;|&#x0*3c;)(?=\\?[@!#&]|img\b)|(@)(?=here|channel|everyone)|(!)(?=\[)", re.IGNORECASE
+    r"""
+      (<|&lt;|&\#0*60;|&\#x0*3c;) (?= \\?[@!\#&] | img )    # <@U1>, <!here>, <#C1> or <img>, however the < is spelled
+    | @ (?= here | channel | everyone )
+    | ! (?= \[ )                                            # a Markdown image
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-# What could become a trigger, or a token, once the next delta arrives.
-_UNFINISHED = re.compile(r"(?:<[\\img]{0,3}|@[a-z]{0,7}|!|&[#\w]{0,8};?\\?|\b(?:xox|xapp|sk-)[\w-]*)\Z", re.IGNORECASE)
+# An ending that the next delta could turn into a trigger or a token.
+_UNFINISHED = re.compile(
+    r"""(
+      (<|&lt;|&\#\w{1,8};) (\\|i|im)? | &\#?\w{0,8}
+    | @[a-z]{0,7}
+    | !
+    | \b(x|xo|xox[a-z]?|xa|xap|xapp|s|sk|sk-|sk-a|sk-an|sk-ant)-?
+    )\Z""",
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+_LONGEST_UNFINISHED = 16
 
 
 def defuse(text: str, redactor: Redactor, *, is_whole: bool) -> str:
-    if not is_whole:
-        text = redactor.settled(text)
-        if unfinished := _UNFINISHED.search(text, max(len(text) - 300, 0)):
-            text = text[: unfinished.start()]
-    return _TRIGGER.sub("\\g<0>\u200b", redactor.prose(well_formed(text)))
+    """Of text that is still growing, only the part that no later delta can change."""
+    text = redactor.prose(well_formed(text))
+    if is_whole:
+        return _broken(text)
+    text = _broken(redactor.settled(text))
+    unfinished = _UNFINISHED.search(text, max(len(text) - _LONGEST_UNFINISHED, 0))
+    return text[: unfinished.start()] if unfinished else text
+
+
+def _broken(text: str) -> str:
+    return _TRIGGER.sub("\\g<0>\u200b", text)

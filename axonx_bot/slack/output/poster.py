@@ -1,8 +1,9 @@
 """Posts and updates messages in a thread, and nowhere else."""
 
+from contextlib import suppress
 from typing import Any
 
-from axonx_bot.slack.api import Api
+from axonx_bot.slack.api import Api, SlackRefused
 from axonx_bot.slack.history import History, metadata
 from axonx_bot.slack.output.blocks import NO_UNFURLING, Block
 from axonx_bot.store import Store
@@ -29,6 +30,10 @@ class Poster:
     async def update(self, thread: Thread, ts: str, key: str, text: str, blocks: list[Block], **how: bool) -> None:
         await self.api.retrying("chat.update", channel=thread.channel, ts=ts, **_content(key, text, blocks), **how)
 
+    async def delete(self, thread: Thread, ts: str) -> None:
+        with suppress(SlackRefused):
+            await self.api.retrying("chat.delete", channel=thread.channel, ts=ts)
+
     def check_not_deleted(self, thread: Thread) -> None:
         if self._store.threads.get(thread.id).deleted:
             raise ThreadDeleted
@@ -37,7 +42,7 @@ class Poster:
         """Slack puts a reply to a deleted message in the channel, and a missing `thread_ts` is the only sign."""
         if "message" in reply and "thread_ts" not in reply["message"]:
             self._store.threads.update(thread.id, deleted=True)
-            await self.api.retrying("chat.delete", channel=thread.channel, ts=reply["ts"])
+            await self.delete(thread, reply["ts"])
             raise ThreadDeleted
 
     def status(self, thread: Thread) -> str:

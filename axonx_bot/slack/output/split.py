@@ -10,31 +10,48 @@ from dataclasses import dataclass, field
 
 PAGE_BYTES = 8000  # Slack is reported to refuse a stream at about 10,500 bytes, steps included
 PAGE_BREAKERS = 20  # Slack makes up to two blocks of each heading, rule, table or fence, and allows 50
-_FENCE = re.compile(r"( *(?:`{3,}(?=[^`]*$)|~{3,}))")
-_TABLE_RULE = re.compile(r" *\|? *:?-+:? *(?:\| *:?-+:? *)*\|? *$")
-_BREAKER = re.compile(r" {0,3}(?:#{1,6} |(?:[-*_=] *){3,}$)")
+_FENCE = re.compile(r"(?P<indent> *+(?:(?:[-*+]|\d+[.)]) +)?)(?P<marker>`{3,}+(?!.*`)|~{3,})")
+_TABLE_RULE = re.compile(r"\s*+\|?\s*+:?-+:?\s*+(?:\|\s*+:?-+:?\s*+)*\|?\s*+$")
+_HEADING_OR_RULE = re.compile(r" {0,3}(?:#{1,6}(?:\s|$)|[-*_=][-*_=\s]*$)")
 
 
 @dataclass
 class _Unit:
-    lines: list[str]
+    """Lines that belong on one page: a fence, a table, or any other single line."""
+
+    body: list[str]
     head: list[str] = field(default_factory=list)
-    """What each of its pages must begin with."""
+    """A fence's opening or a table's header, which begins each of its pages."""
     tail: list[str] = field(default_factory=list)
+    """What closes a fence on a page that it goes beyond."""
+    closing: list[str] = field(default_factory=list)
+    """The fence's own closing line, which one that is still being written lacks."""
 
 
 def split(text: str, limit: int = PAGE_BYTES) -> list[str]:
     pages: list[list[str]] = [[]]
     size = breakers = 0
     for unit in _units(text.split("\n")):
-        for at, part in enumerate(_parts(unit, limit)):
-            weight = bool(unit.head or _BREAKER.match(part))
-            if at or size + _size(part) > limit + 1 or breakers + weight > PAGE_BREAKERS:
+        for number, part in enumerate(_parts(unit, limit)):
+            weight = 1 if unit.head or _HEADING_OR_RULE.match(part) else 0
+            if number > 0 or size + _size(part) > limit or breakers + weight > PAGE_BREAKERS:
                 pages.append([])
                 size = breakers = 0
             pages[-1].append(part)
             size, breakers = size + _size(part), breakers + weight
-    return [page for page in ("\n".join(lines).lstrip("\n") for lines in pages) if page.strip()]
+    texts = ["\n".join(parts).lstrip("\n") for parts in pages]
+    return [text for text in (texts[0], *map(_outdented, texts[1:])) if text.strip()]
+
+
+def _outdented(page: str) -> str:
+    """A page that begins inside a list has no list, so Markdown would take its indented lines for code."""
+    lines, margin = [], len(page)
+    for line in page.split("\n"):
+        indent = len(line) - len(line.lstrip(" "))
+        if line.strip():
+            margin = min(margin, indent)
+        lines.append(line[min(margin, indent) :])
+    return "\n".join(lines)
 
 
 def _size(*lines: str) -> int:
@@ -44,46 +61,55 @@ def _size(*lines: str) -> int:
 def _units(lines: list[str]) -> Iterator[_Unit]:
     at = 0
     while at < len(lines):
-        line, end = lines[at], at + 1
-        if fence := _FENCE.match(line):
-            marker = fence[1].strip()
-            while end < len(lines) and not (
-                lines[end].strip().startswith(marker) and not lines[end].strip().strip(marker[0])
-            ):
-                end += 1
-            end += 1
-            yield _Unit(lines[at:end], [line], [fence[1]])
-        elif "|" in line and end < len(lines) and "|" in lines[end] and _TABLE_RULE.match(lines[end]):
-            while end < len(lines) and "|" in lines[end] and not _FENCE.match(lines[end]):
-                end += 1
-            yield _Unit(lines[at:end], lines[at : at + 2])
-        else:
-            yield _Unit([line])
-        at = end
+        unit = _fence_at(lines, at) or _table_at(lines, at) or _Unit([lines[at]])
+        yield unit
+        at += len(unit.head) + len(unit.body) + len(unit.closing)
+
+
+def _fence_at(lines: list[str], at: int) -> _Unit | None:
+    if not (fence := _FENCE.match(lines[at])):
+        return None
+    indent, marker = len(fence["indent"]), fence["marker"]
+    closes = re.compile(rf" {{0,{indent + 3}}}{marker}{marker[0]}*\s*$")
+    end = next((end for end in range(at + 1, len(lines)) if closes.match(lines[end])), len(lines))
+    return _Unit(lines[at + 1 : end], head=[lines[at]], tail=[" " * indent + marker], closing=lines[end : end + 1])
+
+
+def _table_at(lines: list[str], at: int) -> _Unit | None:
+    end = at + 2
+    if end > len(lines) or "|" not in lines[at] or "|" not in lines[at + 1] or not _TABLE_RULE.match(lines[at + 1]):
+        return None
+    while end < len(lines) and "|" in lines[end] and not _FENCE.match(lines[end]):
+        end += 1
+    return _Unit(lines[at + 2 : end], head=lines[at : at + 2])
 
 
 def _parts(unit: _Unit, limit: int) -> Iterator[str]:
-    if _size(*unit.lines) <= limit + 1:
-        yield "\n".join(unit.lines)
+    """The unit, in as many parts as it needs pages."""
+    lines = [*unit.head, *unit.body, *unit.closing]
+    if _size(*lines) <= limit:
+        yield "\n".join(lines)
         return
-    head, tail = (unit.head, unit.tail) if _size(*unit.head, *unit.tail) < limit // 2 else ([], [])
-    room, part, size = limit - _size(*head, *tail), list(head), 0
-    body = [piece for line in unit.lines[len(head) :] for piece in _cut(line, room)]
-    for at, line in enumerate(body):
-        is_closing = bool(tail) and at == len(body) - 1 and line.strip() == tail[0].strip()
-        if size and size + _size(line) > room + 1 and not is_closing:
-            yield "\n".join([*part, *tail])
-            part, size = list(head), 0
+    if _size(*unit.head, *unit.tail) > limit // 2:  # too large to repeat
+        unit = _Unit(lines)
+    room = limit - _size(*unit.head, *unit.tail)
+    part: list[str] = []
+    size = 0
+    for line in (piece for whole in unit.body for piece in _cut(whole, room - 1)):
+        if size + _size(line) > room:
+            yield "\n".join([*unit.head, *part, *unit.tail])
+            part, size = [], 0
         part.append(line)
         size += _size(line)
-    yield "\n".join(part)
+    yield "\n".join([*unit.head, *part, *(unit.tail if unit.closing else ())])
 
 
 def _cut(line: str, room: int) -> Iterator[str]:
     """A line that is too long for a page, at the end of a sentence or word where there is one."""
-    while len(line) * 4 > room and len(line[: room + 1].encode()) > room:
-        fits = line[:room].encode()[:room].decode(errors="ignore")
-        end = max(fits.rfind(mark, len(fits) * 3 // 4) for mark in " 。，；") + 1 or len(fits)
+    while len(data := line[: room + 1].encode()) > room:
+        fits = data[:room].decode(errors="ignore")
+        last_quarter = len(fits) * 3 // 4
+        end = max(fits.rfind(mark, last_quarter) for mark in " 。，；") + 1 or len(fits)
         yield line[:end]
         line = line[end:]
     yield line

@@ -1,5 +1,6 @@
 """The methods that only read."""
 
+import uuid
 from decimal import Decimal, InvalidOperation
 
 from .. import payloads
@@ -25,7 +26,9 @@ def auth_test(slack: Workspace, args: Json) -> Json:
 
 
 def open_connection(slack: Workspace, args: Json) -> Json:
-    return {"url": f"ws{slack.url.removeprefix('http')}/link?ticket={slack.socket_ticket}"}
+    ticket = uuid.uuid4().hex
+    slack.socket_tickets.add(ticket)
+    return {"url": f"ws{slack.url.removeprefix('http')}/link?ticket={ticket}"}
 
 
 def permalink(slack: Workspace, args: Json) -> Json:
