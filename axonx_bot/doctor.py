@@ -129,7 +129,7 @@ class Doctor:
 
     async def _model(self, framework: Framework, tools: list[Tool]) -> None:
         """The model sees the real tools, so that it checks their schemas, but with no turn behind them none can run."""
-        session = Session(framework, None, tools, MODEL_SECONDS, None)
+        session = Session(framework, None, tools, MODEL_SECONDS)
         try:
             async with asyncio.timeout(MODEL_SECONDS):
                 await session.connect()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from axonx_bot.errors import SetupError
 
@@ -69,4 +70,4 @@ def _csv_rows(content: str) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _fold(name: object) -> str:
-    return str(name).strip().casefold()
+    return normalize("NFKC", str(name)).strip().casefold()

@@ -99,6 +99,17 @@ class Match(Section):
     target: str = "*"
     arguments: dict[str, Any] = {}
 
+    @field_validator("job", "target", "arguments")
+    @classmethod
+    def _can_match(cls, pattern: Any) -> Any:
+        """These slips are valid YAML, and would give a rule that never matches."""
+        if re.search("[“”‘’]", str(pattern)):
+            raise ValueError("has a curly quote; use straight ones")
+        for name in pattern if isinstance(pattern, dict) else ():
+            if not re.fullmatch(r"[\w-]+", name):
+                raise ValueError(f"{name!r} is not an argument's name; write `name: pattern`, nested where need be")
+        return pattern
+
 
 class Rule(Terms):
     match: Match

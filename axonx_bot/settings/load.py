@@ -70,7 +70,9 @@ def _is_secret(name: str) -> bool:
 
 def read_file(path: Path) -> BotFile:
     try:
-        return BotFile.model_validate(yaml.load(path.read_text(encoding="utf-8-sig"), _UniqueKeys))
+        # Text copied from a web page has no-break spaces, which YAML would take for part of a key.
+        text = path.read_text(encoding="utf-8-sig").replace("\u00a0", " ")
+        return BotFile.model_validate(yaml.load(text, _UniqueKeys))
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:

@@ -42,7 +42,7 @@ async def test_a_failing_model_is_an_error_and_not_a_score(world):
     ("name", "content"),
     [
         ("m.csv", 'text,route\n"no prices, again",data\n断网,网络\n'),
-        ("m.csv", '\ufeffRoute, Text\r\n\r\nDATA ,"no prices, again"\r\n,\r\n网络,断网'),
+        ("m.csv", '\ufeffRoute, Text\r\n\r\nＤＡＴＡ ,"no prices, again"\r\n,\r\n网络,断网'),
         ("m.CSV", 'Messages, June\n"text";"route";note\nno prices, again;data;x\n断网;网络\n'),
         ("m.tsv", "text\troute\nno prices, again\tdata\n断网\t网络\n"),
         ("m.JSONL", '\ufeff{"Text": "no prices, again", "route": "Data"}\r\n\r\n{"text": "断网", "route": "网络"}'),

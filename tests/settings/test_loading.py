@@ -41,6 +41,9 @@ def test_no_file_and_an_empty_file_both_give_the_defaults(load, tmp_path):
         ("approvals: {rules: [{deny: never}]}", "approvals.rules[0].match: Field required"),
         ("approvals: {rules: [{match: {job: submit}, deny: }]}", "deny needs a reason"),
         ("approvals: {rules: [{match: {job: submit}, deny: true}]}", "deny needs a reason"),
+        ("approvals: {rules: [{match: {arguments: {task: “train*”}}}]}", "match.arguments: has a curly quote"),
+        ("approvals: {rules: [{match: {arguments: {task:train}}}]}", "'task:train' is not an argument's name"),
+        ("approvals: {rules: [{match: {arguments: {model.depth: 9}}}]}", "'model.depth' is not an argument's name"),
         ("approvals:\n  rules: []\n  rules: []", "line 3: rules is given twice"),
         ("approvals: {approvers: U0ALICE01}", "approvals.approvers: must be a list"),
         ("approvals: {approvers: [sam]}", "approvals.approvers[0]: 'sam' looks like a name"),
@@ -110,7 +113,7 @@ def test_files_as_windows_saves_them_read_the_same(load):
     yaml = "approvals:\n  approvers: [U0ALICE01]\n  expires_after: 2h\n"
     clean = load(yaml)
     saved = load(
-        "\ufeff" + yaml.replace("U0ALICE01", "u0alice01").replace("2h", "2 H").replace("\n", "\r\n\r\n"),
+        "\ufeff" + yaml.replace("U0ALICE01", "u0alice01").replace(" 2h", "\u00a02 H").replace("\n", "\r\n\r\n"),
         '\ufeffexport SLACK_BOT_TOKEN = "xoxb-one"\r\n\r\nslack_app_token=xapp-two # ws\r\nAXONX_WORKSPACE_DIR=\r\n',
     )
     assert (saved.file, saved.slack, saved.database) == (clean.file, clean.slack, clean.database)

@@ -144,3 +144,8 @@ def test_threads_can_search_at_once(runbooks):
     with ThreadPoolExecutor(8) as pool:
         results = pool.map(runbooks.search, ["missing prices"] * 40)
     assert {passages[0].heading for passages in results} == {"Missing prices"}
+
+
+def test_a_heading_copied_from_a_web_page_is_still_a_heading(tmp_path):
+    (tmp_path / "a.md").write_text("#\u00a0Printer\u00a0jams\nOpen the side door.", encoding="utf-8")
+    assert [passage.heading for passage in Runbooks(tmp_path).search("the printer jams")] == ["Printer jams"]

@@ -1,0 +1,74 @@
+"""The bot as pip installs it, run from outside the checkout. Its dependencies are this environment's."""
+
+import asyncio
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import aiohttp
+import pytest
+
+from axonx_bot.sandbox.service import clean_environment
+from tests.cli import axonx_bot
+from tests.world import ALICE
+
+pytestmark = pytest.mark.slow
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, cwd=None):
+    return subprocess.run(list(map(str, command)), cwd=cwd, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture(params=["wheel", "git"])
+def installed(request, tmp_path_factory):
+    """A folder for PYTHONPATH, which comes before the checkout's editable install."""
+    folder = tmp_path_factory.mktemp("installed")
+    source, site = folder / "source", folder / "site"
+    shutil.copytree(ROOT / "axonx_bot", source / "axonx_bot")
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, source)
+    pip, offline = (sys.executable, "-m", "pip"), ("--no-deps", "--no-index", "--no-build-isolation")
+    if request.param == "wheel":
+        run(*pip, "wheel", *offline, "--wheel-dir", folder, source)
+        [requirement] = folder.glob("*.whl")
+    else:
+        run("git", "init", cwd=source)
+        run("git", "add", ".", cwd=source)
+        run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m", "All", cwd=source)
+        requirement = f"git+{source.as_uri()}"
+    run(*pip, "install", *offline, "--target", site, requirement)
+    shutil.rmtree(source)
+    return site
+
+
+async def test_run_demo_and_replay_work_when_installed(world, installed):
+    program, env = (sys.executable, installed / "bin" / "axonx-bot"), {"PYTHONPATH": str(installed)}
+    where = await axonx_bot(world.folder, "import axonx_bot; print(axonx_bot)", program=(sys.executable, "-c"), **env)
+    assert str(installed) in where.out
+
+    await world.spawn("--record", "talk.jsonl", process_env=env)
+    _, card = await world.propose(task="demo", x=20, y=22)
+    await world.click(ALICE, card, "Approve")
+    await world.quiet(tasks=True)
+    assert await world.stop() == 0
+
+    replayed = await axonx_bot(world.folder, "replay", "talk.jsonl", program=program, **env)
+    assert (replayed.status, replayed.err) == (0, "")
+    assert "result: 42" in replayed.out
+
+    demo = await asyncio.create_subprocess_exec(
+        *program, "demo", "--port", "0", env=clean_environment(world.folder / "home", **env), stdout=subprocess.PIPE
+    )
+    try:
+        async for line in demo.stdout:
+            if url := re.search(r"http://127\.0\.0\.1:\S+", line.decode()):
+                break
+        async with aiohttp.ClientSession() as http, http.get(url[0]) as page:
+            assert page.status == 200 and "scripted" in await page.text()
+    finally:
+        demo.send_signal(signal.SIGINT)
+    assert await demo.wait() == 0
