@@ -153,11 +153,16 @@ async def test_the_log_holds_no_secret_even_when_an_error_quotes_one(world):
 
 async def test_a_backup_of_a_running_bot_restores_its_sessions_and_cards(bot):
     root, card = await bot.propose(task="demo", x=20, y=22)
+    other_root, other_card = await bot.propose(task="demo", x=1, y=1)
+    old_button = other_card.blocks[-1]["elements"][0]["value"]
     state, backup = bot.folder / ".axonx" / "agent", bot.folder / "backup"
     backup.mkdir()
     with closing(sqlite3.connect(state / "slack-bot.sqlite3")) as live:
         live.execute("VACUUM INTO ?", [str(backup / "slack-bot.sqlite3")])
     await (await asyncio.create_subprocess_exec("cp", "-a", state / "session-store", backup)).wait()
+
+    await bot.click(ALICE, other_card, "Approve")
+    await bot.shown(other_root, "result: 2")
 
     await bot.stop()
     state.rename(bot.folder / "lost")
@@ -169,3 +174,5 @@ async def test_a_backup_of_a_running_bot_restores_its_sessions_and_cards(bot):
     assert "new one" not in bot.transcript()
     await bot.click(ALICE, card, "Approve")
     await bot.shown(root, "result: 42")
+    await bot.slack.press(ALICE, other_card, "approve", old_button)
+    await bot.shown(other_root, "Another run has taken this name")
