@@ -38,13 +38,14 @@ class Access:
         if channel and channels and channel not in channels and not (channel[0] == "D" and DIRECT_MESSAGES in channels):
             return "access.channel"
         try:
-            if self._settings.users:
-                allowed = await self.is_listed(user, self._settings.users, GROUP_SECONDS)
-            else:
-                allowed = (await self._directory.person(user)).is_member
+            return None if await self.admits(user) else "access.user"
         except LookupFailed:
             return "access.unknown"
-        return None if allowed else "access.user"
+
+    async def admits(self, user: str) -> bool:
+        if self._settings.users:
+            return await self.is_listed(user, self._settings.users, GROUP_SECONDS)
+        return (await self._directory.person(user)).is_member
 
     async def is_listed(self, user: str, listed: Collection[str], max_age: float) -> bool:
         if user in listed:

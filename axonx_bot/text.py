@@ -5,8 +5,10 @@ import re
 import unicodedata
 from typing import Any
 
-# Letters and marks by category, yet they draw nothing: fillers, the grapheme joiner and variation selectors.
-_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
+# Letters, marks and symbols by category, yet they draw nothing: fillers, joiners and variation selectors.
+_BLANK = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc\U0001d159\U000e0100-\U000e01ef]"
+)
 
 
 def well_formed(text: str) -> str:
@@ -20,7 +22,7 @@ def shorten(text: str, limit: int) -> str:
 
 def visible(text: str) -> str:
     """With each invisible or direction-changing character written as its escape."""
-    return "".join(json.dumps(char)[1:-1] if _is_invisible(char) else char for char in text).replace("\x7f", "\\u007f")
+    return "".join(json.dumps(char)[1:-1] if _is_invisible(char) else char for char in text)
 
 
 def literal(value: Any) -> str:

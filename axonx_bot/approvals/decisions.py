@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from axonx_bot.access import Access, LookupFailed
-from axonx_bot.approvals.ledger import Ledger
+from axonx_bot.approvals.ledger import Ledger, describe
 from axonx_bot.approvals.policy import Policy
 from axonx_bot.approvals.proposing import Proposer
+from axonx_bot.approvals.schemas import fields
 from axonx_bot.approvals.states import Refusal, is_open_to_clicks
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.proposals import Plan, Proposal, State
 from axonx_bot.wording import Words
+
+type Action = Callable[[Proposal, str], Awaitable[Refusal | None]]
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,14 @@ class Click:
 
 
 def can_be_edited(plan: Plan) -> bool:
-    return not plan.is_tool and plan.job != "cancel"
+    return not plan.is_tool and plan.job != "cancel" and bool(fields(plan.schema))
 
 
 class Decisions:
-    """Each action gives None once it is recorded, or a Refusal, which is audited too."""
+    """Each action gives None once it is recorded, or a Refusal, which is audited too.
+
+    Other clicks land while Slack or AxonX is being asked. So an action reads the row again after its last `await`.
+    """
 
     def __init__(
         self, store: Store, ledger: Ledger, proposer: Proposer, policy: Policy, access: Access, words: Words
@@ -39,7 +45,9 @@ class Decisions:
         return await self._guarded(click, self._approve)
 
     async def reject(self, click: Click) -> Refusal | None:
-        return await self._guarded(click, self._reject)
+        # A requester can withdraw whatever Slack says about them, and also while it says nothing.
+        is_requester = click.user in self._store.proposals.get(click.proposal_id).requesters
+        return await self._guarded(click, self._reject, needs_access=not is_requester)
 
     async def may_edit(self, click: Click) -> Refusal | None:
         return await self._guarded(click, self._may_edit)
@@ -50,35 +58,41 @@ class Decisions:
 
         return await self._guarded(click, edit)
 
+    async def may_give_reason(self, click: Click) -> Refusal | None:
+        return await self._guarded(click, self._may_give_reason)
+
     async def give_reason(self, click: Click, reason: str) -> Refusal | None:
         async def add(seen: Proposal, user: str) -> Refusal | None:
             if refusal := await self._may_give_reason(seen, user):
                 return refusal
-            detail = self._words("card.reason", reason=reason)
-            return self._unless_stale(self._ledger.move(seen, seen.state, event="reason", user=user, detail=detail))
+            if not reason.strip():
+                return self._no("click.blank_reason")
+            detail = self._words("card.reason", reason=reason.strip())
+            self._ledger.move(seen, seen.state, event="reason", user=user, detail=detail)
+            return None
 
         return await self._guarded(click, add)
 
-    async def may_give_reason(self, click: Click) -> Refusal | None:
-        return await self._guarded(click, self._may_give_reason)
+    async def may_read(self, click: Click) -> Refusal | None:
+        return await self._guarded(click, None)
 
-    async def _guarded(self, click: Click, act: Callable[[Proposal, str], Awaitable[Refusal | None]]) -> Refusal | None:
-        proposal = self._store.proposals.get(click.proposal_id)
-        refused = await self._access.refusal(click.user, self._store.threads.get(proposal.thread_id).channel)
-        proposal = self._store.proposals.get(click.proposal_id)
-        if is_open_to_clicks(proposal.state) and proposal.expires_at <= self._store.now():
-            proposal = self._ledger.move(proposal, State.EXPIRED) or proposal
-        try:
-            if refused or proposal.revision != click.revision:
-                refusal: Refusal | None = self._no(refused or "click.edited")
-            else:
-                refusal = await act(proposal, click.user)
-        except LookupFailed:
-            refusal = self._no("click.no_group")
+    async def _guarded(self, click: Click, act: Action | None, *, needs_access: bool = True) -> Refusal | None:
+        channel = self._store.threads.get(self._store.proposals.get(click.proposal_id).thread_id).channel
+        refusal = None
+        if needs_access and (key := await self._access.refusal(click.user, channel)):
+            refusal = self._no(key)
+        elif (seen := self._read(click.proposal_id)).revision != click.revision:
+            refusal = self._no("click.edited")
+        elif act:
+            try:
+                refusal = await act(seen, click.user)
+            except LookupFailed:
+                refusal = self._no("click.no_group")
         if refusal:
+            proposal = self._store.proposals.get(click.proposal_id)
             with self._store.write():
                 self._store.audit.add("refused", proposal, click.user, refusal.reason)
-                if proposal.revision != click.revision or not is_open_to_clicks(proposal.state):
+                if proposal.revision != click.revision or proposal.state is not State.PENDING:
                     self._store.outbox.draw(proposal.thread_id, Kind.PROPOSAL, proposal.id, urgent=False)
         return refusal
 
@@ -94,32 +108,34 @@ class Decisions:
         terms = self._policy.terms(seen.plan)
         if user in seen.requesters and not terms.allow_self:
             return self._no("click.own_request")
-        lapsed = [vote for vote in seen.votes if not await self._policy.vote_counts(vote, seen.plan, seen.requesters)]
-        # Other clicks may have landed during the look-ups. From here to the write, nothing yields.
-        now = self._store.proposals.get(seen.id)
-        if now.state is not State.PENDING:
-            return self._closed(now)
-        votes = tuple(dict.fromkeys(vote for vote in (*now.votes, user) if vote not in lapsed))
-        to = State.APPROVED if len(votes) >= terms.required else State.PENDING
-        if votes == now.votes and to is State.PENDING:
+        lapsed = set(seen.votes) - await self._policy.counted(seen.votes, seen.plan, seen.requesters)
+        now = self._read_again(seen, State.PENDING)
+        if isinstance(now, Refusal):
+            return now
+        votes = tuple(vote for vote in dict.fromkeys((*now.votes, user)) if vote not in lapsed)
+        if len(votes) >= terms.required:
+            self._ledger.move(now, State.APPROVED, user=user, votes=votes)
+        elif votes != now.votes:
+            self._ledger.move(now, State.PENDING, event="vote", user=user, votes=votes)
+        else:
             return self._no("click.voted")
-        event = "approved" if to is State.APPROVED else "vote"
-        return self._unless_stale(self._ledger.move(seen, to, event=event, user=user, votes=votes))
+        return None
 
     async def _reject(self, seen: Proposal, user: str) -> Refusal | None:
         if not is_open_to_clicks(seen.state):
             return self._closed(seen)
         if user in seen.requesters:
-            # No look-up, so that the requester can withdraw even while Slack's groups cannot be read.
+            # With no approvers, the requester is the one who decides.
             to = State.WITHDRAWN if self._policy.terms(seen.plan).approvers else State.REJECTED
         elif await self._policy.is_approver(user, seen.plan, seen.requesters):
             to = State.REJECTED
         else:
             return self._no("click.not_approver")
-        now = self._store.proposals.get(seen.id)
-        if not is_open_to_clicks(now.state):
-            return self._closed(now)
-        return self._unless_stale(self._ledger.move(now, to, user=user, decided_by=user, detail=""))
+        now = self._read_again(seen, State.PENDING, State.APPROVED)
+        if isinstance(now, Refusal):
+            return now
+        self._ledger.move(now, to, user=user, decided_by=user)
+        return None
 
     async def _may_edit(self, seen: Proposal, user: str) -> Refusal | None:
         if seen.state is not State.PENDING or not can_be_edited(seen.plan):
@@ -129,44 +145,60 @@ class Decisions:
         return self._no("click.not_editor")
 
     async def _edit(self, seen: Proposal, user: str, arguments: Mapping[str, Any]) -> Refusal | None:
-        old = seen.plan
+        old, thread = seen.plan, self._store.threads.get(seen.thread_id)
         if arguments == old.arguments:
             return None
-        thread = self._store.threads.get(seen.thread_id)
-        # No thread is given, since its next generated name belongs to its next proposal.
-        plan = await self._proposer.plan(thread.channel, None, (*seen.requesters, user), old.job, old.target, arguments)
+        plan = await self._proposer.plan(
+            thread.channel, thread, (*seen.requesters, user), old.job, old.target, arguments
+        )
         if isinstance(plan, Refusal):
             return plan
         if old.is_named_by_bot and plan.task_id == old.task_id and not plan.run_id:
             plan = replace(plan, is_named_by_bot=True)
+        now = self._read_again(seen, State.PENDING)
+        if isinstance(now, Refusal):
+            return now
+        self._revise(now, user, plan)
+        return None
+
+    def _revise(self, old: Proposal, user: str, plan: Plan) -> None:
         terms = self._policy.terms(plan)
         with self._store.write(durable=True):
-            edited = self._ledger.move(
-                seen,
+            self._ledger.move(
+                old,
                 State.PENDING,
                 event="edited",
                 user=user,
                 plan=plan,
-                revision=seen.revision + 1,
+                revision=old.revision + 1,
                 votes=(),
-                requesters=tuple(dict.fromkeys((*seen.requesters, user))),
+                requesters=tuple(dict.fromkeys((*old.requesters, user))),
                 expires_at=self._store.now() + terms.expires_after,
             )
-            if edited:
-                news = f"{user} edited request {seen.id}; its arguments are now {plan.arguments}."
-                self._store.inbox.add_news(thread.id, seen.requesters[0], news)
-                # A redrawn card notifies nobody.
-                if added := [who for who in terms.approvers if who not in self._policy.terms(old).approvers]:
-                    notice = Notice(self._words("card.new_approvers"), mention=added)
-                    self._store.outbox.notice(thread.id, f"approvers-{seen.id}-{edited.revision}", notice)
-        return self._unless_stale(edited)
+            new = self._store.proposals.get(old.id)
+            self._store.inbox.add_news(
+                old.thread_id, old.requesters[0], f"{user} edited the arguments. {describe(new)}"
+            )
+            # A redrawn card notifies nobody.
+            if added := [who for who in terms.approvers if who not in self._policy.terms(old.plan).approvers]:
+                notice = Notice(self._words("card.new_approvers"), mention=added)
+                self._store.outbox.notice(old.thread_id, f"approvers-{new.id}-{new.revision}", notice)
 
     async def _may_give_reason(self, seen: Proposal, user: str) -> Refusal | None:
-        is_theirs = seen.state in (State.REJECTED, State.WITHDRAWN) and seen.decided_by == user and not seen.detail
-        return None if is_theirs else self._no("click.not_rejecter")
+        return None if seen.decided_by == user and not seen.detail else self._no("click.not_rejecter")
 
-    def _unless_stale(self, moved: Proposal | None) -> Refusal | None:
-        return None if moved else self._no("click.edited")
+    def _read(self, proposal_id: int) -> Proposal:
+        """A proposal whose time is up is expired here, without waiting for the executor's next round."""
+        proposal = self._store.proposals.get(proposal_id)
+        if is_open_to_clicks(proposal.state) and proposal.expires_at <= self._store.now():
+            return self._ledger.move(proposal, State.EXPIRED) or proposal
+        return proposal
+
+    def _read_again(self, seen: Proposal, *states: State) -> Proposal | Refusal:
+        now = self._read(seen.id)
+        if now.revision != seen.revision:
+            return self._no("click.edited")
+        return now if now.state in states else self._closed(now)
 
     def _closed(self, proposal: Proposal) -> Refusal:
         return self._no("click.expired" if proposal.state is State.EXPIRED else "click.closed")

@@ -12,6 +12,7 @@ from axonx_bot.access import Access, LookupFailed
 from axonx_bot.approvals.ledger import Ledger
 from axonx_bot.approvals.planner import Planner, is_active
 from axonx_bot.approvals.policy import Policy
+from axonx_bot.approvals.schemas import with_defaults
 from axonx_bot.approvals.states import Refusal
 from axonx_bot.jobs import NoAnswer, Refused, Service, ServiceError, Status, Unreachable
 from axonx_bot.redact import Redactor
@@ -25,7 +26,8 @@ log = logging.getLogger(__name__)
 
 SEARCH_SECONDS = 45.0  # a submit whose connection dropped can take 30 s to show
 RETRY_SECONDS = 2.0
-JOB_SECONDS = 330.0  # above the longest run that AxonX's `python` Job allows
+TASK_SECONDS = 60.0  # for a submit or a cancel, whose outcome can be looked up afterwards
+JOB_SECONDS = 330.0  # for any other Job: above the longest run that AxonX's `python` allows
 
 
 class Executor:
@@ -63,8 +65,7 @@ class Executor:
     async def start(self, proposal: Proposal) -> Proposal | None:
         """Check an approved proposal once more and mark it `sending`. Raises Later while that cannot be checked."""
         try:
-            plan = await self._planner.recheck(proposal.plan)
-            refusal = plan if isinstance(plan, Refusal) else await self._breach(proposal, plan)
+            refusal = await self._breach(proposal) or await self._planner.recheck(proposal.plan)
         except (ServiceError, LookupFailed) as error:
             key = "run.no_group" if isinstance(error, LookupFailed) else "run.waiting"
             self._ledger.explain_delay(proposal, self._words(key, error=error))
@@ -74,31 +75,33 @@ class Executor:
         elif proposal.expires_at <= self._store.now():
             self._ledger.move(proposal, State.EXPIRED)
         else:
-            return self._ledger.move(proposal, State.SENDING, detail="")
+            return self._ledger.move(proposal, State.SENDING)
         return None
 
-    async def _breach(self, proposal: Proposal, plan: Plan) -> Refusal | None:
+    async def _breach(self, proposal: Proposal) -> Refusal | None:
+        plan = proposal.plan
         if reason := self._policy.denial(plan):
             return Refusal(self._words("plan.denied", reason=reason))
-        valid = 0
-        for user in set(proposal.votes):
-            refused = await self._access.refusal(user, None)
-            if refused == "access.unknown":
-                raise LookupFailed
-            valid += not refused and await self._policy.vote_counts(user, plan, proposal.requesters)
-        return None if valid >= self._policy.terms(plan).required else Refusal(self._words("recheck.no_quorum"))
+        if names := self._policy.must_be_stated(plan):
+            return Refusal(self._words("plan.state_it", names=", ".join(names)))
+        votes = await self._policy.counted(proposal.votes, plan, proposal.requesters)
+        return None if len(votes) >= self._policy.terms(plan).required else Refusal(self._words("recheck.no_quorum"))
 
     async def _send(self, approved: Proposal) -> None:
         plan = approved.plan
+        # No check of such a plan needs AxonX, and each failed try would add two audit rows.
         if not plan.task_id and not await self._service.is_up():
             self._ledger.explain_delay(approved, self._words("run.waiting", error="AxonX is not reachable"))
             raise Later(RETRY_SECONDS)
         if not (proposal := await self.start(approved)):
             return
+        timeout = TASK_SECONDS if plan.task_id else JOB_SECONDS
         try:
-            answer = await self._service.call(plan.job, plan.arguments, plan.target, JOB_SECONDS)
+            answer = await self._service.call(plan.job, plan.arguments, plan.target, timeout)
         except Unreachable as error:
-            self._ledger.move(proposal, State.APPROVED, event="not_sent")
+            self._ledger.move(
+                proposal, State.APPROVED, event="not_sent", detail=self._words("run.waiting", error=error)
+            )
             raise Later(RETRY_SECONDS) from error
         except NoAnswer as error:
             log.warning("Request %d: %s", proposal.id, error)
@@ -119,24 +122,26 @@ class Executor:
             self._ledger.move(proposal, State.FAILED, detail=self._words("recheck.ended"))
 
     async def _search(self, proposal: Proposal) -> None:
+        """Look in AxonX for what a send with no answer did."""
         plan, now = proposal.plan, self._store.now()
         is_overdue = now > proposal.changed_at + SEARCH_SECONDS
-        if plan.task_id:
-            try:
-                status = await self._service.status(plan.task_id, plan.target)
-            except ServiceError as error:
-                if not is_overdue or now < proposal.expires_at:
-                    raise Later(RETRY_SECONDS) from error
-                status = None
-            if status and plan.job == "submit" and _is_ours(status, plan):
-                return self._started(proposal, status["run_id"], "adopted")
-            if status and plan.job == "cancel" and (status["run_id"], status["state"]) == (plan.run_id, "cancelled"):
-                self._ledger.move(proposal, State.DONE, event="adopted")
-                return None
-            if not is_overdue and (plan.job == "submit" or is_active(status)):
-                raise Later(RETRY_SECONDS / 2)
-        self._ledger.move(proposal, State.UNKNOWN)
-        return None
+        try:
+            status = await self._service.status(plan.task_id, plan.target) if plan.task_id else None
+        except ServiceError as error:
+            if not is_overdue or now < proposal.expires_at:
+                raise Later(RETRY_SECONDS) from error
+            status = None
+        is_pinned_run = plan.job == "cancel" and status is not None and status["run_id"] == plan.run_id
+        if status and plan.job == "submit" and _is_ours(status, plan):
+            self._started(proposal, status["run_id"], "adopted")
+        elif status and is_pinned_run and status["state"] == "cancelled":
+            self._ledger.move(proposal, State.DONE, event="adopted")
+        elif is_pinned_run and not is_active(status):
+            self._ledger.move(proposal, State.FAILED, detail=self._words("recheck.ended"))
+        elif not is_overdue and (plan.job == "submit" or is_pinned_run):
+            raise Later(RETRY_SECONDS / 2)
+        else:
+            self._ledger.move(proposal, State.UNKNOWN)
 
     def _started(self, proposal: Proposal, run_id: str, event: str) -> None:
         plan = proposal.plan
@@ -148,14 +153,15 @@ class Executor:
 
 
 def _lane(proposal: Proposal) -> str:
-    return f"{proposal.plan.target} {proposal.plan.task_id or proposal.id}"
+    """By name and not by ID, since the children of a composite Task take its name."""
+    name = proposal.plan.task_id.rpartition("#")[2].casefold()
+    return f"{proposal.plan.target} {name}" if name else f"#{proposal.id}"
 
 
 def _is_ours(status: Status, plan: Plan) -> bool:
-    """Nobody else knows a name that the bot made up. Under any other, the run must have our arguments."""
+    """A run under a name that the bot made up is its own. Under any other, it must have exactly our arguments."""
     if status["run_id"] == plan.run_id:
         return False
-    inputs = status["input_params"]
-    return plan.is_named_by_bot or all(
-        inputs.get(key) == value for key, value in plan.arguments.items() if key != "task"
-    )
+    sent = with_defaults(plan.arguments, plan.schema)
+    found = {"task": sent["task"], **status["input_params"]}
+    return plan.is_named_by_bot or all(found.get(key) == value for key, value in sent.items())

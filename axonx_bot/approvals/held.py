@@ -19,13 +19,8 @@ POLL_SECONDS = 0.1
 
 class HeldCalls:
     def __init__(self, store: Store, ledger: Ledger, proposer: Proposer, executor: Executor, words: Words) -> None:
-        self._store, self._ledger, self._proposer, self._executor, self._words = (
-            store,
-            ledger,
-            proposer,
-            executor,
-            words,
-        )
+        self._store, self._ledger, self._proposer = store, ledger, proposer
+        self._executor, self._words = executor, words
 
     def decided_in(self, turn: Turn) -> list[Proposal]:
         """The calls that a person has answered, which a turn that runs again must not ask about twice."""

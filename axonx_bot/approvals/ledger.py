@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from axonx_bot.approvals.states import MOVES
+from axonx_bot.approvals.states import MOVES, has_ended
 from axonx_bot.jobs import LOCAL
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind
@@ -34,6 +34,8 @@ def describe(proposal: Proposal) -> str:
     sentences = [f"Request {proposal.id} ({what}) {_FOR_THE_MODEL[proposal.state]}."]
     if proposal.decided_by:
         sentences.append(f"Decided by {proposal.decided_by}.")
+    elif proposal.votes:
+        sentences.append(f"Approvals: {', '.join(proposal.votes)}.")
     if plan.task_id:
         sentences.append(f"Task ID: {plan.task_id}.")
     return " ".join(filter(None, [*sentences, proposal.detail]))
@@ -53,23 +55,31 @@ class Ledger:
         return proposal
 
     def move(
-        self, seen: Proposal, to: State, *, event: str = "", user: str = "", run_id: str = "", **changes: Any
+        self,
+        seen: Proposal,
+        to: State,
+        *,
+        event: str = "",
+        user: str = "",
+        detail: str = "",
+        run_id: str = "",
+        **changes: Any,
     ) -> Proposal | None:
         """The proposal as it now is, or None if it had changed since the caller read it."""
         if to not in MOVES.get(seen.state, ()):
             raise ValueError(f"A proposal cannot move from {seen.state} to {to}")
         with self._store.write(durable=True):
-            if not self._store.proposals.change(seen, state=to, **changes):
+            if not self._store.proposals.change(seen, state=to, detail=detail, **changes):
                 return None
             proposal = self._store.proposals.get(seen.id)
-            self._store.audit.add(event or to, proposal, user, proposal.detail, run_id)
-            # Approved and sending pass in a moment, and each redraw spends rate budget that all threads share.
-            if to not in (State.APPROVED, State.SENDING):
-                self._redraw(proposal)
-            if not proposal.plan.is_tool and (to not in MOVES or to in (State.REJECTED, State.WITHDRAWN)):
-                has_reason = to is seen.state
+            # The row that is written just before a send names the people whose approval it rests on.
+            noted = ", ".join(proposal.votes) if to is State.SENDING else detail
+            self._store.audit.add(event or to, proposal, user, noted, run_id)
+            self._redraw(proposal)
+            if has_ended(to) and not proposal.plan.is_tool:
+                is_reason = to is seen.state
                 self._store.inbox.add_news(
-                    proposal.thread_id, proposal.requesters[0], describe(proposal), starts_turn=has_reason
+                    proposal.thread_id, proposal.requesters[0], describe(proposal), starts_turn=is_reason
                 )
         log.info("Request %d: %s%s", seen.id, event or to, f" by {user}" if user else "")
         return proposal
@@ -81,5 +91,7 @@ class Ledger:
                 self._redraw(proposal)
 
     def _redraw(self, proposal: Proposal) -> None:
-        self._store.outbox.draw(proposal.thread_id, Kind.PROPOSAL, proposal.id)
+        # These two mostly pass in a moment, so they are drawn only while Slack's rate limit has room.
+        is_passing = proposal.state in (State.APPROVED, State.SENDING) and not proposal.detail
+        self._store.outbox.draw(proposal.thread_id, Kind.PROPOSAL, proposal.id, urgent=not is_passing)
         self._store.outbox.draw(proposal.thread_id, Kind.STATUS)

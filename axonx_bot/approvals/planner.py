@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from axonx_bot.approvals.private import PrivatePaths
-from axonx_bot.approvals.schemas import complaint
+from axonx_bot.approvals.schemas import complaint, with_defaults
 from axonx_bot.approvals.states import Refusal
 from axonx_bot.jobs import Refused, Service, Status
 from axonx_bot.redact import Redactor
@@ -28,13 +28,8 @@ class Planner:
     """Its coroutines raise ServiceError where AxonX gives no answer."""
 
     def __init__(self, service: Service, store: Store, private: PrivatePaths, redactor: Redactor, words: Words) -> None:
-        self._service, self._store, self._private, self._redactor, self._words = (
-            service,
-            store,
-            private,
-            redactor,
-            words,
-        )
+        self._service, self._store, self._private = service, store, private
+        self._redactor, self._words = redactor, words
 
     def unfit(self, job: str, arguments: Mapping[str, Any]) -> Refusal | None:
         """Whether these arguments could not be shown whole and safely, or reach what no tool may."""
@@ -77,19 +72,20 @@ class Planner:
         except Refused as refused:
             return Refusal(str(refused))
 
-    async def recheck(self, plan: Plan) -> Plan | Refusal:
-        """The plan under today's schema, unless sending it would now do something that the card did not show."""
-        if plan.job not in ("submit", "cancel"):
-            return plan
-        status = await self._service.status(plan.task_id, plan.target)
-        if plan.job == "cancel":
-            if status and status["run_id"] != plan.run_id:
-                return Refusal(self._words("recheck.replaced"))
-            return plan if is_active(status) else Refusal(self._words("recheck.ended"))
+    async def recheck(self, plan: Plan) -> Refusal | None:
+        """Whether sending the plan now would do something that the card did not show."""
+        if plan.is_tool:
+            return None
+        today = await self.outline(plan.job, plan.target, plan.arguments)
+        if isinstance(today, Refusal):
+            return today
+        if with_defaults(plan.arguments, today.schema) != with_defaults(plan.arguments, plan.schema):
+            return Refusal(self._words("recheck.changed"))
+        # Last, to leave the least time for the name to change hands before the send.
+        status = await self._service.status(plan.task_id, plan.target) if plan.task_id else None
         if status and status["run_id"] != plan.run_id:
-            return Refusal(self._words("recheck.name_taken"))
-        outline = await self.outline(plan.job, plan.target, plan.arguments)
-        return outline if isinstance(outline, Refusal) else replace(plan, schema=outline.schema)
+            return Refusal(self._words("recheck.replaced" if plan.job == "cancel" else "recheck.name_taken"))
+        return Refusal(self._words("recheck.ended")) if plan.job == "cancel" and not is_active(status) else None
 
     async def _submit(self, plan: Plan, names: Iterator[str]) -> Plan | Refusal:
         inputs = {key: value for key, value in plan.arguments.items() if key != "task"}

@@ -9,13 +9,14 @@ from secrets import token_hex
 from typing import Any
 from weakref import WeakValueDictionary
 
+from axonx_bot.access import LookupFailed
 from axonx_bot.approvals.ledger import Ledger
 from axonx_bot.approvals.planner import Planner
 from axonx_bot.approvals.policy import Policy
+from axonx_bot.approvals.schemas import with_defaults
 from axonx_bot.approvals.states import Refusal
-from axonx_bot.jobs import LOCAL
 from axonx_bot.store import Store
-from axonx_bot.store.proposals import Plan, Proposal, State
+from axonx_bot.store.proposals import Plan, Proposal
 from axonx_bot.store.threads import Thread
 from axonx_bot.wording import Words
 
@@ -33,19 +34,25 @@ class Proposer:
     async def propose(
         self, thread: Thread, turn_id: int | None, user: str, job: str, machine: object, arguments: Mapping[str, Any]
     ) -> Proposal | Refusal:
-        """A request that this turn has made before, or that is still pending in the thread, gives the same proposal."""
-        fingerprint = _fingerprint(job, str(machine or LOCAL).rpartition("://")[2], arguments)
+        """A request that this turn has made before, or that is unfinished in the thread, gives the same proposal."""
+        proposals = self._store.proposals
         async with self._locks.setdefault(thread.id, asyncio.Lock()):
-            made = self._store.proposals.of_turn(thread.id, turn_id)
-            pending = [
-                p for p in self._store.proposals.open_in(thread.id) if (p.state, p.revision) == (State.PENDING, 1)
-            ]
-            if same := next((p for p in (*made, *pending) if p.fingerprint == fingerprint), None):
-                return same
-            if sum(not proposal.plan.is_tool for proposal in made) >= self._max_per_turn:
+            outline = await self._planner.outline(job, machine, arguments)
+            if isinstance(outline, Refusal):
+                return outline
+            fingerprint = _fingerprint(outline)
+            for earlier in proposals.known_to_turn(thread.id, turn_id):
+                if fingerprint == earlier.fingerprint or _asks_for(outline, earlier.plan):
+                    return earlier
+            plan = await self._checked(outline, thread.channel, thread, (user,))
+            if isinstance(plan, Refusal):
+                return plan
+            for earlier in proposals.open_in(thread.id):
+                if _asks_for(outline, earlier.plan) and earlier.plan.run_id == plan.run_id:
+                    return earlier
+            if sum(not made.plan.is_tool for made in proposals.of_turn(thread.id, turn_id)) >= self._max_per_turn:
                 return Refusal(self._words("plan.too_many", limit=self._max_per_turn))
-            plan = await self.plan(thread.channel, thread, (user,), job, machine, arguments)
-            return plan if isinstance(plan, Refusal) else self.add(thread, turn_id, user, plan, fingerprint)
+            return self.add(thread, turn_id, user, plan, fingerprint)
 
     async def propose_tool(
         self, thread: Thread, turn_id: int, user: str, name: str, arguments: dict[str, Any]
@@ -65,27 +72,35 @@ class Proposer:
     ) -> Plan | Refusal:
         """A checked plan that the policy allows the last of `requesters` to ask for."""
         outline = await self._planner.outline(job, machine, arguments)
-        if isinstance(outline, Refusal):
-            return outline
+        return outline if isinstance(outline, Refusal) else await self._checked(outline, channel, thread, requesters)
+
+    def add(self, thread: Thread, turn_id: int | None, user: str, plan: Plan, fingerprint: str = "") -> Proposal:
+        return self._ledger.add(thread.id, turn_id, fingerprint, plan, user, self._policy.terms(plan).expires_after)
+
+    async def _checked(
+        self, outline: Plan, channel: str, thread: Thread | None, requesters: tuple[str, ...]
+    ) -> Plan | Refusal:
         plan = await self._planner.complete(outline, self._names(thread))
         if isinstance(plan, Refusal):
             # A rule's reason comes first, so that nobody repairs a request that would be denied anyway.
             return self._denial(outline, channel, thread, requesters[-1]) or plan
         return await self._refusal(plan, channel, thread, requesters) or plan
 
-    def add(self, thread: Thread, turn_id: int | None, user: str, plan: Plan, fingerprint: str = "") -> Proposal:
-        return self._ledger.add(thread.id, turn_id, fingerprint, plan, user, self._policy.terms(plan).expires_after)
-
     async def _refusal(
         self, plan: Plan, channel: str, thread: Thread | None, requesters: tuple[str, ...]
     ) -> Refusal | None:
         if denial := self._denial(plan, channel, thread, requesters[-1]):
             return denial
+        if names := self._policy.must_be_stated(plan):
+            return Refusal(self._words("plan.state_it", names=", ".join(names)))
         if not self._policy.can_be_met(plan, requesters):
             return Refusal(self._words("plan.no_quorum"))
-        # In a direct message, nobody else would ever see the card.
-        if channel.startswith("D") and not await self._policy.is_enough_alone(requesters[0], plan):
-            return Refusal(self._words("plan.needs_channel"))
+        try:
+            # In a direct message, nobody else would ever see the card.
+            if channel.startswith("D") and not await self._policy.is_enough_alone(requesters[0], plan):
+                return Refusal(self._words("plan.needs_channel"))
+        except LookupFailed:
+            return Refusal(self._words("click.no_group"))
         return None
 
     def _denial(self, plan: Plan, channel: str, thread: Thread | None, user: str) -> Refusal | None:
@@ -98,9 +113,31 @@ class Proposer:
         """A thread's names follow from the thread, so a replayed conversation gets the same ones."""
         if thread is None:
             return (f"slack-{token_hex(5)}" for _ in count())
+        proposals = self._store.proposals
         stem = sha256(f"{thread.channel}/{thread.ts}".encode()).hexdigest()[:8]
-        return (f"slack-{stem}-{number}" for number in count(self._store.proposals.count_in(thread.id) + 1))
+        taken = [proposal.plan.arguments.get("task_name") for proposal in proposals.open_in(thread.id)]
+        names = (f"slack-{stem}-{number}" for number in count(proposals.count_in(thread.id) + 1))
+        return (name for name in names if name not in taken)
 
 
-def _fingerprint(*request: Any) -> str:
-    return sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+def _asks_for(outline: Plan, plan: Plan) -> bool:
+    """Whether the request is for this plan, with or without what the bot filled in."""
+    if (outline.job, outline.target) != (plan.job, plan.target):
+        return False
+    if plan.job == "cancel":
+        return all(outline.arguments.get(key, value) == value for key, value in plan.arguments.items())
+    asked, planned = _whole(outline), _whole(plan)
+    if plan.is_named_by_bot and "task_name" not in asked:
+        del planned["task_name"]
+    return asked == planned
+
+
+def _whole(plan: Plan) -> dict[str, Any]:
+    """A default means the same whether it is stated or not, and so does a blank name."""
+    whole = with_defaults(plan.arguments, plan.schema)
+    return {key: value for key, value in whole.items() if value or key != "task_name"}
+
+
+def _fingerprint(outline: Plan) -> str:
+    """What was first asked for, which an edit does not change."""
+    return sha256(json.dumps([outline.job, outline.target, _whole(outline)], sort_keys=True).encode()).hexdigest()

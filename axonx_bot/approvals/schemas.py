@@ -28,14 +28,24 @@ def fields(schema: Schema, root: Schema | None = None) -> dict[str, dict[str, An
     return {name: _plain(field, root or schema) for name, field in schema.get("properties", {}).items()}
 
 
-def with_defaults(values: Mapping[str, Any], schema: Schema, root: Schema | None = None) -> dict[str, Any]:
-    whole = dict(values)
-    for name, field in fields(schema, root).items():
-        if name not in whole and "default" in field:
-            whole[name] = field["default"]
-        if "properties" in field and isinstance(whole.get(name, {}), dict):
-            whole[name] = with_defaults(whole.get(name, {}), field, root or schema)
-    return whole
+def with_defaults(values: Mapping[str, Any], schema: Schema, hidden: object = None) -> dict[str, Any]:
+    """The values as the Task will see them, at every depth. `hidden` stands in for a default that is not published."""
+
+    def fill(value: Any, field: Schema) -> Any:
+        if isinstance(value, list):
+            return [fill(item, _plain(field.get("items"), schema)) for item in value]
+        if not isinstance(value, dict):
+            return value
+        known, other = fields(field, schema), _plain(field.get("additionalProperties"), schema)
+        whole = dict(value)
+        for name, inner in known.items():
+            if "default" in inner:
+                whole.setdefault(name, inner["default"])
+            elif hidden:
+                whole.setdefault(name, hidden)
+        return {name: fill(item, known.get(name, other)) for name, item in whole.items()}
+
+    return dict(fill(dict(values), schema))
 
 
 def complaint(values: Mapping[str, Any], schema: Schema) -> Refusal | None:
@@ -66,8 +76,8 @@ def from_text(text: str, field: Schema) -> Any:
             if kind != "array" or isinstance(value, list):
                 return value
     if kind == "array":
-        return [from_text(item.strip(), field.get("items", {})) for item in text.strip("[] ").split(",")]
-    with suppress(ValueError):
+        return [from_text(item.strip(), _plain(field.get("items"), {})) for item in text.strip("[] ").split(",")]
+    with suppress(ValueError, OverflowError):
         if kind in ("integer", "number") and math.isfinite(number := (int if kind == "integer" else float)(text)):
             return number
     return text

@@ -10,11 +10,15 @@ MOVES: dict[State, set[State]] = {
     State.APPROVED: {State.SENDING, State.REJECTED, State.WITHDRAWN, State.EXPIRED, State.SKIPPED},
     # The one way back is a connection that was never made.
     State.SENDING: {State.DONE, State.FAILED, State.UNCONFIRMED, State.APPROVED},
-    State.UNCONFIRMED: {State.DONE, State.UNKNOWN},
+    State.UNCONFIRMED: {State.DONE, State.FAILED, State.UNKNOWN},
     # Staying is a reason that is added afterwards.
     State.REJECTED: {State.REJECTED},
     State.WITHDRAWN: {State.WITHDRAWN},
 }
+
+
+def has_ended(state: State) -> bool:
+    return MOVES.get(state, set()) <= {state}
 
 
 def is_open_to_clicks(state: State) -> bool:

@@ -102,5 +102,14 @@ class Proposals(Table[Proposal]):
     def of_turn(self, thread_id: int, turn_id: int | None) -> list[Proposal]:
         return self._select("thread_id = ? AND turn_id = ?", thread_id, turn_id)
 
+    def known_to_turn(self, thread_id: int, turn_id: int | None) -> list[Proposal]:
+        """What a turn proposed, and what has moved since it began: an earlier try may have reused one of those."""
+        since = "SELECT started_at FROM turns WHERE id = ?"
+        where = f"thread_id = ? AND (turn_id = ? OR changed_at > ({since})) ORDER BY id DESC"
+        return self._select(where, thread_id, turn_id, turn_id)
+
+    def first_in(self, thread_id: int) -> Proposal | None:
+        return self._first("thread_id = ? ORDER BY id", thread_id)
+
     def count_in(self, thread_id: int) -> int:
         return self._count("thread_id = ?", thread_id)

@@ -31,27 +31,30 @@ class Clicks:
     async def open_edit(self, press: Press) -> Refusal | None:
         if not (click := self._click(press)):
             return self._unknown()
-        view = forms.edit_form(self._proposal(click).plan, _about(press, click), self._words)
+        view = forms.edit_form(self._proposal(click).plan, _about(press), self._words)
         return await self._decisions.may_edit(click) or await self._open(press, view)
 
     async def save_edit(self, form: Form) -> Refusal | None:
-        click = Click(form.about["proposal"], form.about["revision"], form.user)
+        if not (click := self._click(_opened_by(form))):
+            return self._unknown()
         return await self._decisions.edit(click, forms.read_arguments(self._proposal(click).plan, form.values))
 
     async def open_reason(self, press: Press) -> Refusal | None:
         if not (click := self._click(press)):
             return self._unknown()
-        view = forms.reason_form(_about(press, click), self._words)
+        view = forms.reason_form(_about(press), self._words)
         return await self._decisions.may_give_reason(click) or await self._open(press, view)
 
     async def save_reason(self, form: Form) -> Refusal | None:
-        click = Click(form.about["proposal"], form.about["revision"], form.user)
+        if not (click := self._click(_opened_by(form))):
+            return self._unknown()
         return await self._decisions.give_reason(click, self._parts.redactor.secrets(form.values["reason"]))
 
     async def open_details(self, press: Press) -> Refusal | None:
         if not (click := self._click(press)):
             return self._unknown()
-        return await self._refusal(press) or await self._open(press, forms.details(self._proposal(click), self._words))
+        view = forms.details(self._proposal(click), self._words)
+        return await self._decisions.may_read(click) or await self._open(press, view)
 
     async def post_log(self, press: Press) -> Refusal | None:
         run = await self._run(press)
@@ -98,7 +101,14 @@ class Clicks:
 
     async def _run(self, press: Press) -> Run | Refusal:
         run = self._store.runs.find(int(press.value))
-        return (await self._refusal(press) or run) if run and self._is_here(press, run.thread_id) else self._unknown()
+        if run is None or not self._is_here(press, run.thread_id):
+            return self._unknown()
+        if not (key := await self._access.refusal(press.user, press.channel)):
+            return run
+        refusal = Refusal(self._words(key))
+        if run.proposal_id:
+            self._store.audit.add("refused", self._store.proposals.get(run.proposal_id), press.user, refusal.reason)
+        return refusal
 
     def _is_here(self, press: Press, thread_id: int) -> bool:
         thread = self._store.threads.get(thread_id)
@@ -106,10 +116,6 @@ class Clicks:
 
     def _proposal(self, click: Click) -> Proposal:
         return self._store.proposals.get(click.proposal_id)
-
-    async def _refusal(self, press: Press) -> Refusal | None:
-        refused = await self._access.refusal(press.user, press.channel)
-        return Refusal(self._words(refused)) if refused else None
 
     async def _open(self, press: Press, view: Block) -> Refusal | None:
         return await open_view(self._api, press.trigger, view, self._words)
@@ -128,10 +134,10 @@ async def open_view(api: Api, trigger: str, view: Block, words: Words) -> Refusa
     return None
 
 
-def _about(press: Press, click: Click) -> dict[str, Any]:
-    return {
-        "channel": press.channel,
-        "thread_ts": press.thread_ts,
-        "proposal": click.proposal_id,
-        "revision": click.revision,
-    }
+def _about(press: Press) -> dict[str, Any]:
+    return {"channel": press.channel, "thread_ts": press.thread_ts, "button": press.value}
+
+
+def _opened_by(form: Form) -> Press:
+    """A form is checked like the button that opened it."""
+    return Press(form.user, form.about["channel"], form.about["thread_ts"], form.about["button"], trigger="")

@@ -92,7 +92,7 @@ class Interactions:
             self._recorder.write("form", user=form.user, values=values)
             work = self._errands.start(self._caught(handle(form)))
             await asyncio.wait([work], timeout=ACK_SECONDS)
-            if not work.done():
+            if not work.done() or not values:  # a form with no box has nowhere to show an error
                 self._errands.start(tell_late(form, work))
                 await ack()
             elif isinstance(outcome := work.result(), Refusal):

@@ -1,6 +1,7 @@
 """Draws a proposal's card, which goes on as the live card of the Task that it started."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,25 +15,37 @@ from axonx_bot.slack.output.blocks import Block, code, mention, mentions
 from axonx_bot.slack.output.listings import run_blocks
 from axonx_bot.store.proposals import Plan, Proposal, State
 from axonx_bot.store.runs import Run, RunState
-from axonx_bot.text import literal, shorten, visible
+from axonx_bot.text import literal, shorten
 from axonx_bot.wording import Words
 
 MAX_LINE = 300
 MAX_ARGUMENTS = 1400  # characters, so at most 2,800 of Slack's units
 MAX_DEFAULTS = 300
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 
 type Drawing = tuple[str, list[Block]]
 """A notification's text, and the blocks."""
 
 
 def argument_lines(arguments: Mapping[str, Any]) -> list[str]:
-    return [f"{visible(name)}: {literal(value)}" for name, value in arguments.items()]
+    """`task` comes first, where no cut can hide it. An odd name is quoted, so that it cannot pass for a value."""
+    names = sorted(arguments, key=lambda name: name != "task")
+    return [f"{name if _PLAIN_NAME.fullmatch(name) else literal(name)}: {literal(arguments[name])}" for name in names]
 
 
 def unstated(plan: Plan) -> dict[str, Any]:
-    """The defaults that will apply."""
-    whole = with_defaults(plan.arguments, plan.schema)
-    return {name: value for name, value in whole.items() if name not in plan.arguments and value not in (None, "", {})}
+    """The defaults that will apply, apart from empty ones."""
+    return dict(_added("", plan.arguments, with_defaults(plan.arguments, plan.schema)))
+
+
+def _added(path: str, stated: Any, whole: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(stated, list):
+        stated, whole = dict(enumerate(stated)), dict(enumerate(whole))
+    for name, value in whole.items() if isinstance(stated, dict) else ():
+        if name in stated:
+            yield from _added(f"{path}{name}.", stated[name], value)
+        elif value not in (None, "", {}):
+            yield f"{path}{name}", value
 
 
 class Cards:
@@ -42,26 +55,17 @@ class Cards:
     def proposal(self, proposal: Proposal, run: Run | None) -> Drawing:
         words, plan, is_open = self._words, proposal.plan, is_open_to_clicks(proposal.state)
         title = words(f"card.{proposal.state}", user=mention(proposal.decided_by), voters=mentions(proposal.votes))
-        what = words(
-            "card.what", job=code(plan.job), machine=code(plan.target or LOCAL), user=mention(proposal.requesters[0])
-        )
-        if proposal.revision > 1:
-            what += " " + words(
-                "card.edited",
-                revision=proposal.revision,
-                editors=mentions(proposal.requesters[1:] or proposal.requesters),
-            )
         lines = argument_lines(plan.arguments)
         shown = shorten("\n".join(shorten(line, MAX_LINE) for line in lines), MAX_ARGUMENTS)
         defaults = ", ".join(argument_lines(unstated(plan))) if is_open else ""
         is_cut = shown != "\n".join(lines) or len(defaults) > MAX_DEFAULTS
 
-        drawn = [blocks.markup(f"{title} · {words('card.number', number=proposal.id)}\n{what}")]
+        drawn = [blocks.markup(f"{title} · {words('card.number', number=proposal.id)}\n{self._what(proposal)}")]
         if shown:
             drawn.append(blocks.preformatted(shown))
         if defaults:
             drawn.append(blocks.small_plain(words("card.defaults", defaults=shorten(defaults, MAX_DEFAULTS))))
-        if warnings := self._warnings(plan, shown != "\n".join(lines)) if is_open else "":
+        if is_open and (warnings := self._warnings(plan, is_cut)):
             drawn.append(blocks.markup(warnings))
         if proposal.detail:
             drawn.append(blocks.plain(proposal.detail))
@@ -73,6 +77,13 @@ class Cards:
     def watch(self, run: Run) -> Drawing:
         title = self._words("card.watching", user=mention(run.requester))
         return title, [blocks.markup(title), *self._task_and_buttons(run, [])]
+
+    def _what(self, proposal: Proposal) -> str:
+        plan, (asker, *editors) = proposal.plan, proposal.requesters
+        what = self._words("card.what", job=code(plan.job), machine=code(plan.target or LOCAL), user=mention(asker))
+        if proposal.revision == 1:
+            return what
+        return f"{what} {self._words('card.edited', revision=proposal.revision, editors=mentions(editors or [asker]))}"
 
     def _warnings(self, plan: Plan, is_cut: bool) -> str:
         lines = [self._words("card.cut")] if is_cut else []

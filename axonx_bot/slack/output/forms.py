@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from axonx_bot.approvals.schemas import as_text, fields, from_text
+from axonx_bot.approvals.schemas import Schema, as_text, fields, from_text
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block, plain_text
 from axonx_bot.slack.output.cards import argument_lines, unstated
@@ -74,30 +74,31 @@ def _inputs(plan: Plan, words: Words) -> list[Block]:
     required, inputs = plan.schema.get("required", ()), []
     for name, field in sorted(fields(plan.schema).items(), key=lambda pair: pair[0] not in required):
         text = _shown(plan.arguments.get(name))
-        choices = [
-            as_text(choice) for choice in ((True, False) if field.get("type") == "boolean" else field.get("enum", ()))
-        ]
         if blocks.clip(text, MAX_INPUT) != text:
             inputs.append(blocks.small_plain(words("form.too_long", name=name)))
             continue
-        if 0 < len(choices) <= MAX_OPTIONS and all(0 < len(choice) <= 75 for choice in choices):
-            element = _menu(choices, text)
-        else:
-            is_long = field.get("type") == "object" or "\n" in text
-            element = {"type": "plain_text_input", "multiline": is_long, **({"initial_value": text} if text else {})}
-        default = field.get("default")
-        hints = [
-            field.get("description"),
-            field.get("type"),
-            default not in (None, "") and words("form.default", value=literal(default)),
-        ]
-        hint = " · ".join(str(hint) for hint in hints if hint)
-        inputs.append(
-            _input(name, name, element)
-            | {"optional": name not in required}
-            | ({"hint": plain_text(hint, 2000)} if hint else {})
-        )
+        block = _input(name, name, _control(field, text)) | {"optional": name not in required}
+        if hint := _hint(field, words):
+            block["hint"] = plain_text(hint, 2000)
+        inputs.append(block)
     return inputs[: MAX_BLOCKS - 1]
+
+
+def _control(field: Schema, text: str) -> Block:
+    values = (True, False) if field.get("type") == "boolean" else field.get("enum", ())
+    choices = [as_text(value) for value in values]
+    fits_a_menu = 0 < len(choices) <= MAX_OPTIONS and all(0 < len(choice) <= 75 for choice in choices)
+    if fits_a_menu and text in ("", *choices):
+        return _menu(choices, text)
+    box = {"type": "plain_text_input", "multiline": field.get("type") == "object" or "\n" in text}
+    return box | {"initial_value": text} if text else box
+
+
+def _hint(field: Schema, words: Words) -> str:
+    hints = [field.get("description"), field.get("type")]
+    if field.get("default") not in (None, ""):
+        hints.append(words("form.default", value=literal(field["default"])))
+    return " · ".join(str(hint) for hint in hints if hint)
 
 
 def _input(name: str, label: str, element: Block) -> Block:

@@ -1,0 +1,47 @@
+import asyncio
+
+from axonx_bot.sandbox.slack.wire import nodes
+
+DAVE, EVE = "UDAVE", "UEVE"
+TWO_OF_RISK = {"approvers": ["SRISK"], "required": 2, "allow_self": False}
+# It passes the schema, and AxonX refuses it at once: a send that costs no Task run.
+REFUSED = {"task": "train", "features": ["value", "value"]}
+
+
+def button_value(card):
+    return next(node["value"] for _, node in nodes(card.blocks) if node.get("type") == "button")
+
+
+def events(world):
+    return [event for event, _ in world.audit()]
+
+
+async def click(world, user, card, button):
+    """Click, and wait for all that follows, apart from a Task's run."""
+    await world.click(user, card, button)
+    await world.quiet()
+
+
+async def told(world, user, words):
+    """Wait until the person has been told this, in private."""
+    await world.until(lambda: any(words in text for text in world.told(user)))
+
+
+async def open_form(world, user, card, button):
+    world.slack.modals.pop(user, None)
+    await world.click(user, card, button)
+    return await world.until(lambda: world.slack.modals.get(user))
+
+
+async def edit(world, user, card, **answers):
+    await open_form(world, user, card, "Edit")
+    ack = await world.slack.submit(user, answers)
+    await world.quiet()
+    return ack.get("errors")
+
+
+async def run_elsewhere(axonx, **arguments):
+    """Run a Task to its end, as somebody in Studio would."""
+    handle = await asyncio.to_thread(axonx.call, "submit", **arguments)
+    await asyncio.to_thread(axonx.call, "wait_task", task_id=handle["task_id"], run_id=handle["run_id"])
+    return handle
