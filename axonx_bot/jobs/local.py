@@ -31,6 +31,8 @@ STOP_SECONDS = 20
 REVIVE_SECONDS = 3
 RETRY_SECONDS = 30
 TOKEN_FILE = "service-token"
+# Otherwise AxonX's logger adds every variable to a traceback, and so writes the token to its logs.
+_NO_VARIABLES_IN_LOGS = {"LOGURU_DIAGNOSE": "NO"}
 
 
 @asynccontextmanager
@@ -151,7 +153,12 @@ class _LocalService:
         axonx = self._settings.axonx
         config = self._settings.state_folder / "service-config.json"
         service = {"backend": "http", "host": HOST, "port": axonx.port, "token": self._token}
-        overrides = {"extends": axonx.source, "workspace_dir": str(axonx.workspace), "service": service}
+        overrides = {
+            "extends": axonx.source,
+            "workspace_dir": str(axonx.workspace),
+            "service": service,
+            "environment": _NO_VARIABLES_IN_LOGS,
+        }
         _write_private(config, json.dumps(overrides))
         self._log.touch(mode=0o600)
         with self._log.open("ab") as output:
@@ -180,7 +187,7 @@ class _LocalService:
             for name, value in (*saved.items(), *settings.environment.items())
             if "SLACK_" in name.upper() or any(secret in value for secret in hidden)
         }
-        return {**settings.environment, **blanks}
+        return {**settings.environment, **blanks, **_NO_VARIABLES_IN_LOGS}
 
 
 def _generated_token(path: Path) -> str:

@@ -65,7 +65,9 @@ async def test_the_service_is_private_and_outlives_ctrl_c_and_a_crash_for_its_ta
         assert (state / name).stat().st_mode & 0o777 == 0o600
     token = (state / "service-token").read_text()
     assert "POST /jobs/submit" in (state / "service.log").read_text()
-    assert token not in own.process.log + (state / "service.log").read_text() + repr(service.cmdline())
+    for log in own.folder.rglob("*.log"):
+        assert token not in log.read_text()
+    assert token not in repr(service.cmdline())
 
     assert await own.process.stop(signal.SIGINT) == 0
     assert f"Leaving the AxonX service running (pid {service.pid}) for its 1 active Task" in own.process.log

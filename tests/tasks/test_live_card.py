@@ -1,6 +1,8 @@
 """The approved card, from the click to the end of its Task."""
 
+import asyncio
 import re
+from pathlib import Path
 
 import psutil
 
@@ -39,6 +41,16 @@ async def test_a_card_follows_its_task_to_success_and_can_run_it_again(bot, axon
     assert 'task_name: "slack-' in again.content
     await bot.click(BOB, card, "Run again")
     assert "already waits for approval" in (await bot.until(lambda: bot.told(BOB)))[0]
+
+    path = Path((await job(axonx, "status", task_id=task_id))["log_path"])
+    lines = [f"第 {number} 行 {'数据' * 100}\n" for number in range(10_000)]
+    await asyncio.to_thread(path.write_text, "".join(lines))
+    await bot.click(ALICE, card, "Log")
+    long_log = (await bot.until(lambda: files(bot, root)[1:]))[0]
+    note, *kept = long_log.data.decode().splitlines(keepends=True)
+    assert note == "[Only the last 5 MB of this log follow.]\n"
+    assert kept == lines[-len(kept) :]
+    assert abs(len(long_log.data) - 5 * 2**20) < 1000
 
     await job(axonx, "delete_tasks", task_ids=[task_id])
     await bot.click(ALICE, card, "Log")

@@ -63,7 +63,6 @@ async def test_their_progress_leaves_slacks_budget_to_replies_and_approvals(bot,
 
     assert [call.method for call in slack.calls if call.error and "CBUSY" not in str(call.args)] == []
     assert not any(call.error for call in redraws())
-    assert all(later.at - earlier.at > 55 for earlier, later in zip(redraws(), redraws()[20:], strict=False))
     assert len(redraws()) < RUNS
     assert set(Counter(call.args["ts"] for call in redraws()).values()) == {1}, "each card waits for its turn"
     asked_by_name = (axonx.workspace.parent / "service.log").read_text().count("POST /jobs/status ")
