@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 from claude_agent_sdk import (
@@ -49,7 +50,7 @@ class Tools(Protocol):
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult: ...
 
-    async def objection(self, name: str, arguments: dict[str, Any]) -> str | None:
+    async def objection(self, name: str, arguments: dict[str, Any], cwd: Path) -> str | None:
         """Why a tool that is not ours may not run, or None once it may."""
 
 
@@ -60,11 +61,17 @@ def attach(
     ours = [f"mcp__{tool.server}__{tool.name}" for tool in tools]
 
     async def before_tool(event: HookInput, _: str | None, __: HookContext) -> HookJSONOutput:
-        call = cast(PreToolUseHookInput, event)
-        objection = None
-        if call["tool_name"] not in ours:
-            turn = current()
-            objection = await turn.objection(call["tool_name"], call["tool_input"]) if turn else NO_TURN
+        call, turn = cast(PreToolUseHookInput, event), current()
+        if call["tool_name"] in ours:
+            objection = None
+        elif turn is None:
+            objection = NO_TURN
+        else:
+            try:
+                objection = await turn.objection(call["tool_name"], call["tool_input"], Path(call["cwd"]))
+            except Exception:
+                log.exception("Could not ask for approval of %s", call["tool_name"])
+                raise
         return {
             "hookSpecificOutput": {
                 "hookEventName": "PreToolUse",

@@ -8,6 +8,7 @@ from typing import Any
 
 from axonx_bot.agent.bridge import JOB_SERVER, OWN_SERVER
 from axonx_bot.errors import SetupError
+from axonx_bot.redact import SHORTEST_SECRET
 from axonx_bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ report its outcome, and propose a next step only if the person asked for one.
 
 _MANAGED = ("resume", "session_id", "continue_conversation", "fork_session", "resume_session_at", "verbatim_prompts")
 _GATE_OPTIONS = ("hooks", "can_use_tool", "permission_prompt_tool_name")
-_GATE_FLAGS = ("permission", "allowed", "bare", "resume", "continue", "session")
+_GATE_FLAGS = ("permission", "allowed", "bare", "resume", "continue", "session", "settings")
 _MODEL_VARIABLES = {
     "ANTHROPIC_AUTH_TOKEN": "CLAUDE_CODE_API_KEY",
     "ANTHROPIC_BASE_URL": "CLAUDE_CODE_BASE_URL",
@@ -55,8 +56,11 @@ _CLI_DEFAULTS = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",  # it differs from thread to thread, at the very start of the request
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # one memory would be shared by all threads
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # they would go on into another person's turn
+    "CLAUDE_CODE_DISABLE_CRON": "1",  # it would start turns that nobody sees
     "CLAUDE_CODE_MAX_RETRIES": "3",  # the CLI's ten keep a thread silent for minutes
     "DISABLE_AUTO_COMPACT": "1",  # the context budget decides
+    "ENABLE_TOOL_SEARCH": "false",  # or merely finding one of our tools would wait for approval
 }
 _CREDENTIALS = (
     "ANTHROPIC_AUTH_TOKEN",
@@ -81,7 +85,7 @@ class AgentConfig:
 
 def agent_config(settings: Settings) -> AgentConfig:
     chosen = {key: value for key, value in settings.axonx.agent.items() if value is not None}
-    _refuse_side_doors(chosen)
+    _check(chosen)
     if (mode := chosen.get("permission_mode", "dontAsk")) != "dontAsk":
         log.warning("%s.permission_mode: %s is never honoured; every such call waits for approval", WHERE, mode)
     job_tools = _job_tools(chosen.pop("job_tools", DEFAULT_JOB_TOOLS))
@@ -97,29 +101,33 @@ def agent_config(settings: Settings) -> AgentConfig:
         **chosen,
         "tools": tools,
         "permission_mode": "dontAsk",
+        # Or a resumed session would keep the system prompt that it began with.
+        "extra_args": {"system-prompt-snapshot": "off", **chosen.get("extra_args", {})},
         "system_prompt": _system_prompt(chosen.get("system_prompt", {})),
         "env": _environment(settings, chosen.get("env", {})),
     }
     return AgentConfig(job_tools, component)
 
 
-def _refuse_side_doors(chosen: Mapping[str, Any]) -> None:
+def _check(chosen: Mapping[str, Any]) -> None:
     for option in (*_MANAGED, *_GATE_OPTIONS):
         if option in chosen:
             raise SetupError(f"{WHERE}.{option} is managed by the bot; remove it")
     if chosen.get("backend", "claude") != "claude":
         raise SetupError(f"{WHERE}.backend must be claude")
-    for option in ("mcp_servers", "env", "extra_args"):
+    for option in ("mcp_servers", "env", "extra_args", "agents", "session_store"):
         if not isinstance(chosen.get(option, {}), dict):
             raise SetupError(f"{WHERE}.{option} must hold `key: value` pairs")
     for option in ("tools", "allowed_tools", "disallowed_tools", "setting_sources", "plugins"):
         if isinstance(chosen.get(option), str):
             raise SetupError(f"{WHERE}.{option} must be a list, not a string")
+    if type(cap := chosen.get("max_budget_usd", 1)) not in (int, float) or cap <= 0:
+        raise SetupError(f"{WHERE}.max_budget_usd must be a number above 0")
     for name in chosen.get("mcp_servers", {}):
         if name in (JOB_SERVER, OWN_SERVER):
             raise SetupError(f"{WHERE}.mcp_servers may not use the name {name}")
     for flag in chosen.get("extra_args", {}):
-        if any(word in flag.lower() for word in _GATE_FLAGS):
+        if any(word in str(flag).lower() for word in _GATE_FLAGS):
             raise SetupError(f"{WHERE}.extra_args.{flag} could get around approvals; remove it")
 
 
@@ -139,9 +147,13 @@ def _job_tools(names: Any) -> tuple[str, ...]:
 def _system_prompt(chosen: Any) -> Any:
     """An `append` with no `type` would extend the preset that it inherits. Here it extends our prompt."""
     if isinstance(chosen, dict) and "type" not in chosen:
+        if chosen.keys() - {"append"}:
+            raise SetupError(f"{WHERE}.system_prompt needs a type: preset, file or custom")
         return "\n\n".join(filter(None, (SYSTEM_PROMPT, chosen.get("append"))))
     if isinstance(chosen, dict) and chosen["type"] == "preset":
         return {"preset": "claude_code", **chosen}
+    if isinstance(chosen, dict) and chosen["type"] == "custom":
+        return chosen.get("prompt", "")  # AxonX would add its guide under a key that this form does not have
     return chosen
 
 
@@ -160,6 +172,9 @@ def _environment(settings: Settings, chosen: Mapping[str, Any]) -> dict[str, str
     private = {*settings.slack_secrets, settings.axonx.token, *settings.axonx.target_tokens} - {""}
     for name, value in (*os.environ.items(), *env.items()):
         is_ours = name.startswith("SLACK_") or name in ("AXONX_SERVICE_TOKEN", "AXONX_TARGET_TOKEN")
-        if is_ours or (value in private and name not in _CREDENTIALS):
+        holds_secret = any(
+            secret == value or (len(secret) >= SHORTEST_SECRET and secret in value) for secret in private
+        )
+        if is_ours or (holds_secret and name not in _CREDENTIALS):
             env[name] = ""
     return env

@@ -16,7 +16,13 @@ from axonx.components.agent.claude import ClaudeAgentComponent
 from axonx.components.agent.claude.session_store import ClaudeSessionStoreAdapter
 from axonx.components.agent.local_session_store import LocalAgentSessionStore
 from axonx.components.agent.session_store import AgentSessionEntry, AgentSessionKey
-from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, SessionStore, project_key_for_directory
+from claude_agent_sdk import (
+    AgentDefinition,
+    ClaudeAgentOptions,
+    ClaudeSDKClient,
+    SessionStore,
+    project_key_for_directory,
+)
 
 from axonx_bot.agent.config import WHERE, AgentConfig
 from axonx_bot.errors import SetupError
@@ -24,6 +30,7 @@ from axonx_bot.settings import Settings
 from axonx_bot.text import well_formed
 
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
+_NOT_BARE = {"CLAUDE_CODE_SIMPLE": "0"}  # in bare mode the CLI calls no hook, and reads files unasked
 
 
 class Transcript(LocalAgentSessionStore):
@@ -88,7 +95,7 @@ class Framework:
             )
             await self._application.start()
             self._component = cast(ClaudeAgentComponent, self._application.context.components["agent"]["default"])
-            self._options = self._component._build_options(session_id="", resume=False, depth=0)
+            self._options = _completed(self._component._build_options(session_id="", resume=False, depth=0), self.cwd)
         except (TypeError, ValueError, OSError, KeyError) as error:
             raise SetupError(f"{WHERE}: {error}") from error
         self._root = cast(LocalAgentSessionStore, self._component.sdk_store.store).root
@@ -104,10 +111,18 @@ class Framework:
         return self._component.cwd
 
     @property
+    def turn_cap_usd(self) -> float | None:
+        """AxonX starts a process for each turn, so its `max_budget_usd` is a turn's cap too. The lower one holds."""
+        return min(
+            filter(None, (self._settings.file.spending.per_turn_usd, self._options.max_budget_usd)), default=None
+        )
+
+    @property
     def private_folders(self) -> tuple[Path, ...]:
         """Where transcripts, the database and tokens are kept."""
         state = self._settings.axonx.workspace / self._component.state_dir
-        folders = {self._settings.state_folder, self._root, self.cwd / self._cli_folder, state.resolve()}
+        store = (self._root, self._root / self._project)  # the first may be the workspace itself
+        folders = {self._settings.state_folder, *store, self.cwd / self._cli_folder, state.resolve()}
         return tuple(folders - {self._settings.axonx.workspace})
 
     def transcript(self, session_id: str) -> Transcript:
@@ -119,6 +134,7 @@ class Framework:
             session_id=None if resume else session_id,
             resume=session_id if resume else None,
             session_store=transcript.for_sdk,
+            max_budget_usd=self.turn_cap_usd,
         )
 
     def delete(self, session_id: str) -> None:
@@ -127,6 +143,20 @@ class Framework:
         own_copy.with_suffix(".jsonl").unlink(missing_ok=True)
         for folder in (own_copy, self.transcript(session_id).path.parent):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _completed(options: ClaudeAgentOptions, cwd: Path) -> ClaudeAgentOptions:
+    """With the CLI's own ways around our hook shut, in the settings that outrank a user's and a project's."""
+    given = str(options.settings or "{}").strip()
+    settings = {**json.loads(given if given.startswith("{") else (cwd / given).read_bytes())}
+    settings["disableSkillShellExecution"] = True  # the !`commands` in a skill's text
+    settings["env"] = {**settings.get("env", {}), **_NOT_BARE}
+    return replace(
+        options,
+        settings=json.dumps(settings),
+        env={**options.env, **_NOT_BARE},
+        agents={name: AgentDefinition(**cast(Any, keys)) for name, keys in (options.agents or {}).items()} or None,
+    )
 
 
 def process_of(client: ClaudeSDKClient) -> tuple[int, str]:

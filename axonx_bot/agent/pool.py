@@ -12,8 +12,10 @@ from contextlib import asynccontextmanager
 
 from axonx_bot import processes
 from axonx_bot.agent.bridge import Tool
+from axonx_bot.agent.config import WHERE
 from axonx_bot.agent.framework import Framework
 from axonx_bot.agent.session import Broken, Session
+from axonx_bot.errors import SetupError
 from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
 from axonx_bot.workers import wait
@@ -34,7 +36,9 @@ class Pool:
         self.tools: Sequence[Tool] | None = None
         """None until AxonX has given its catalog. No process starts before then."""
         self._framework, self._store, self._turns = framework, store, settings.turns
-        self._budget = settings.spending.per_turn_usd
+        self.turn_cap_usd = framework.turn_cap_usd
+        self.overhead_tokens = 0
+        """What every request holds before any conversation: the system prompt and the tools. 0 until measured."""
         self._warm: dict[str, tuple[Session, float]] = {}  # the longest idle comes first
         self._spare: Session | None = None
         self._retired: list[Session] = []
@@ -46,6 +50,17 @@ class Pool:
             if process.scratch:
                 shutil.rmtree(process.scratch, ignore_errors=True)
             self._store.processes.remove(process)
+
+    async def start(self, tools: Sequence[Tool]) -> None:
+        """Connect the first spare, which shows whether the CLI accepts the operator's options."""
+        for is_last_try in (False, True):
+            try:
+                self._spare = await self._connect(None, tools)
+                break
+            except Broken as error:
+                if is_last_try:
+                    raise SetupError(f"{WHERE}: the agent's process does not start: {error}") from error
+        self.tools = tools
 
     @asynccontextmanager
     async def lease(self, session_id: str | None) -> AsyncIterator[Session]:
@@ -61,7 +76,7 @@ class Pool:
         if warm := self._warm.pop(session_id, None):
             self._retired.append(warm[0])
         # A process writes to its transcript as it exits, so it has to end first.
-        await asyncio.gather(*(self._close(session) for session in self._retired if session.id == session_id))
+        await self._close_retired(session_id)
         await asyncio.to_thread(self._framework.delete, session_id)
 
     async def run(self) -> None:
@@ -93,7 +108,7 @@ class Pool:
             if self._is_fit(warm[0]):
                 return warm[0]
             self._retired.append(warm[0])
-        await asyncio.gather(*(self._close(session) for session in self._retired if session.id == session_id))
+        await self._close_retired(session_id)
         if not self._framework.transcript(session_id).path.exists():
             raise CannotResume("its transcript is missing")
         try:
@@ -108,10 +123,11 @@ class Pool:
             raise CannotResume(str(error)) from error
 
     def _is_fit(self, session: Session) -> bool:
-        return session.is_usable and not (self._budget and session.spent_usd > WORN_OUT * self._budget)
+        is_worn_out = self.turn_cap_usd is not None and session.spent_usd > WORN_OUT * self.turn_cap_usd
+        return session.is_usable and not is_worn_out
 
-    async def _connect(self, session_id: str | None) -> Session:
-        session = Session(self._framework, session_id, self.tools or (), self._turns.timeout, self._budget)
+    async def _connect(self, session_id: str | None, tools: Sequence[Tool] = ()) -> Session:
+        session = Session(self._framework, session_id, self.tools or tools, self._turns.timeout)
         try:
             self._store.processes.add(await session.connect())
         except BaseException:
@@ -132,6 +148,9 @@ class Pool:
             self._spare = None
         if self._spare is None and self.tools is not None:
             self._spare = await self._connect(None)
+
+    async def _close_retired(self, session_id: str) -> None:
+        await asyncio.gather(*(self._close(session) for session in self._retired if session.id == session_id))
 
     async def _close(self, session: Session) -> None:
         await session.close()

@@ -63,19 +63,22 @@ class Listener:
     on_text: Callable[[str], None] = lambda _: None
     """Given the whole answer so far, which shrinks when the CLI retries a reply that broke off."""
     on_usage: Callable[[Usage], None] = lambda _: None
+    on_request: Callable[[int], None] = lambda _: None
+    """Given the size of each request to the model, in tokens."""
 
 
 @dataclass
 class Result:
     replies: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Each reply's `text` and tool `calls`, by the reply's ID."""
-    context_tokens: int = 0
+    unfinished: str = ""
+    """The text of the reply that is still arriving."""
     compacted: bool = False
     failure: Failure | None = None
     error: str = ""
 
-    def text(self, unfinished: str = "") -> str:
-        return "\n\n".join(filter(None, [*(reply["text"] for reply in self.replies.values()), unfinished]))
+    def text(self) -> str:
+        return "\n\n".join(filter(None, [*(reply["text"] for reply in self.replies.values()), self.unfinished]))
 
 
 class Session:
@@ -85,18 +88,20 @@ class Session:
         session_id: str | None,
         tools: Sequence[bridge.Tool],
         hold_seconds: float,
-        budget_usd: float | None,
     ) -> None:
         self.id = session_id or str(uuid4())
         self.transcript = framework.transcript(self.id)
         self.process: Process | None = None
         self.spent_usd = 0.0
+        self.result = Result()
+        """Of the latest prompt, as far as it has got."""
+        self._complaint = ""
         self._cwd = str(framework.cwd)
         self._is_broken = False
         self._closing = asyncio.Lock()
         self._turn: bridge.Tools | None = None
         options = framework.options(self.id, self.transcript, resume=session_id is not None)
-        options = replace(options, max_budget_usd=budget_usd, stderr=lambda line: log.warning("claude: %s", line))
+        options = replace(options, stderr=self._log_complaint)
         self._client = ClaudeSDKClient(bridge.attach(options, tools, lambda: self._turn, hold_seconds))
 
     @property
@@ -110,7 +115,7 @@ class Session:
             pid, scratch = process_of(self._client)
             self.process = Process(pid, processes.started_at(pid), scratch)
         except Exception as error:
-            raise Broken(f"could not start: {error}") from error
+            raise Broken(self._complaint or str(error)) from error
         return self.process
 
     async def close(self) -> None:
@@ -142,8 +147,12 @@ class Session:
     async def set_title(self, title: str) -> None:
         await rename_session_via_store(self.transcript.for_sdk, self.id, title, directory=self._cwd)
 
+    def _log_complaint(self, line: str) -> None:
+        self._complaint = line
+        log.warning("claude: %s", line)
+
     async def _exchange(self, content: Any, listener: Listener, **flags: bool) -> Result:
-        uuid = str(uuid4())
+        uuid, self.result = str(uuid4()), Result()
 
         async def message() -> AsyncIterator[dict[str, Any]]:
             yield {"type": "user", "uuid": uuid, "message": {"role": "user", "content": content}, **flags}
@@ -151,7 +160,7 @@ class Session:
         watchdog = asyncio.create_task(self._kill_if_hung())
         try:
             await self._client.query(message())
-            return await self._read(uuid, listener)
+            return await self._read(uuid, listener, self.result)
         except asyncio.CancelledError:
             self._turn = None
             await self._interrupt(uuid, listener)
@@ -167,20 +176,15 @@ class Session:
         with suppress(Exception):
             async with asyncio.timeout(INTERRUPT_SECONDS):
                 await self._client.interrupt()
-                await self._read(uuid, Listener(on_usage=listener.on_usage))
+                await self._read(uuid, Listener(on_usage=listener.on_usage), Result())
                 self._is_broken = False
 
-    async def _read(self, uuid: str, listener: Listener) -> Result:
-        result, unfinished = Result(), ""
+    async def _read(self, uuid: str, listener: Listener, result: Result) -> Result:
         async for message in self._client.receive_messages():
             match message:
-                case StreamEvent(parent_tool_use_id=None, event={"type": "message_start"}):
-                    unfinished = ""
-                case StreamEvent(parent_tool_use_id=None, event={"delta": {"type": "text_delta", "text": delta}}):
-                    unfinished += delta
-                    listener.on_text(result.text(unfinished))
+                case StreamEvent(parent_tool_use_id=None):
+                    _follow_stream(message.event, result, listener)
                 case AssistantMessage(parent_tool_use_id=None) if message.model != "<synthetic>":
-                    unfinished = ""
                     _add_reply(result, message)
                     listener.on_text(result.text())
                 case SystemMessage(subtype="compact_boundary"):
@@ -213,18 +217,33 @@ class Session:
             processes.kill_tree(self.process.pid, self.process.started)
 
 
+def _follow_stream(event: dict[str, Any], result: Result, listener: Listener) -> None:
+    match event:
+        case {"type": "message_start", "message": message}:
+            result.unfinished = ""
+            listener.on_request(_input_tokens(message.get("usage") or {}))
+        case {"type": "message_delta", "usage": dict(usage)}:  # some providers count the input only here
+            listener.on_request(_input_tokens(usage))
+        case {"delta": {"type": "text_delta", "text": delta}}:
+            result.unfinished += delta
+            listener.on_text(result.text())
+
+
 def _add_reply(result: Result, message: AssistantMessage) -> None:
+    result.unfinished = ""
     reply = result.replies.setdefault(message.message_id or "", {"text": "", "calls": []})
     for block in message.content:
         if isinstance(block, TextBlock):
             reply["text"] = "\n\n".join(filter(None, (reply["text"], block.text)))
         elif isinstance(block, ToolUseBlock):
             reply["calls"].append((block.name, block.input))
-    result.context_tokens = _input_tokens(message.usage or {}) + len(reply["text"].encode()) // 4
 
 
 def _conclude(result: Result, message: ResultMessage) -> Result:
-    if message.is_error:
+    replies = list(result.replies.values())
+    is_whole = bool(replies) and not replies[-1]["calls"]
+    # The CLI also reports a spent budget when it was the answer's last words that spent it.
+    if message.is_error and not (is_whole and message.terminal_reason == "budget_exhausted"):
         reasons = {"prompt_too_long": Failure.TOO_LONG, "budget_exhausted": Failure.OVER_BUDGET}
         result.failure = reasons.get(message.terminal_reason or "", Failure.MODEL)
         result.error = message.result or "; ".join(message.errors or ())

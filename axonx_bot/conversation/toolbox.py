@@ -3,12 +3,14 @@
 import json
 import time
 from copy import copy
+from pathlib import Path
 from typing import Any
 
+from axonx_bot import logs
 from axonx_bot.agent import Broken, CannotResume, Listener, Prompt, ToolResult
 from axonx_bot.approvals import Refusal, describe
 from axonx_bot.conversation import catalog
-from axonx_bot.conversation.context import BYTES_PER_TOKEN, tokens, usage_counter
+from axonx_bot.conversation.context import BYTES_PER_TOKEN, Gauge, tokens, usage_counter
 from axonx_bot.conversation.parts import Parts, Reply
 from axonx_bot.conversation.trace import Trace
 from axonx_bot.jobs import LOCAL, Refused, ServiceError, Unreachable
@@ -20,19 +22,32 @@ from axonx_bot.store.turns import Turn
 MAX_RESULT_BYTES = 20_000
 MIN_RESULT_BYTES = 2_000
 CUT_HINT = "Ask for less or for the next part: use offset, limit, max_bytes, a filter, or one item by its name."
+FULL = "The context is full, so nothing more can be read in this turn. Answer with what you have, and say what is left."
+SEARCHES = ("Grep", "Glob")  # with no path, these go through the whole working directory
 
 
 class Toolbox:
     def __init__(
-        self, parts: Parts, thread: Thread, turn: Turn, route: Route, reply: Reply, trace: Trace, is_follow_up: bool
+        self,
+        parts: Parts,
+        thread: Thread,
+        turn: Turn,
+        route: Route,
+        reply: Reply,
+        trace: Trace,
+        gauge: Gauge,
+        is_follow_up: bool,
     ) -> None:
         self._parts, self._thread, self._turn, self._route = parts, thread, turn, route
         self._reply, self._trace, self._is_follow_up = reply, trace, is_follow_up
-        self._room = parts.settings.file.context.max_tokens - thread.context_tokens
+        self._gauge = gauge
+        self._has_read = False
         self._decided = parts.held.decided_in(turn)
-        self._callers: tuple[str, ...] = ()  # the nested sessions that this one is inside
+        self._depth = 1
+        self._busy_sessions: set[str | None] = set()  # shared with the nested turns
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        logs.turn_id.set(self._turn.id)  # the SDK calls from a task that began with the process, not with the turn
         words, started = self._parts.words, time.monotonic()
         fallback = "step.other" if name in catalog.READ_ONLY else "step.propose"
         step = await self._reply.begin_step(words(f"step.{name}" if f"step.{name}" in words else fallback, name=name))
@@ -50,7 +65,12 @@ class Toolbox:
         text = self._parts.redactor.prose(answer if isinstance(answer, str) else answer.reason)
         return ToolResult(self._cut(text), is_error=isinstance(answer, Refusal))
 
-    async def objection(self, name: str, arguments: dict[str, Any]) -> str | None:
+    async def objection(self, name: str, arguments: dict[str, Any], cwd: Path) -> str | None:
+        logs.turn_id.set(self._turn.id)
+        reach = {**arguments, "path": arguments.get("path") or "."} if name in SEARCHES else arguments
+        if self._parts.private.reached_by(name, reach, cwd):
+            self._trace.add("tool_failed", name=name, ms=0)
+            return self._parts.words("plan.private")
         if name in self._parts.settings.file.approvals.safe_tools:
             self._trace.add("safe_tool", name=name)
             return None
@@ -59,8 +79,11 @@ class Toolbox:
                 return f"This call was already decided before the turn was cut off. {describe(earlier)}"
         started = time.monotonic()
         step = await self._reply.begin_step(self._parts.words("step.propose", name=name))
-        objection = await self._parts.held.objection(self._thread, self._turn, name, arguments)
-        self._end(step, name, started, objection is None)
+        objection: str | None = "Interrupted."
+        try:
+            objection = await self._parts.held.objection(self._thread, self._turn, name, arguments)
+        finally:
+            self._end(step, name, started, objection is None)
         return objection
 
     def _end(self, step: int, name: str, started: float, succeeded: bool) -> None:
@@ -94,6 +117,9 @@ class Toolbox:
         service = self._parts.service
         if self._parts.private.reached_by(job, arguments):
             return Refusal(self._parts.words("plan.private"))
+        if self._has_read and self._gauge.left <= 0:
+            return Refusal(FULL)
+        self._has_read = True
         if job in catalog.ACROSS_MACHINES and not machine and len(await service.targets()) > 1:
             answers = await service.on_every_machine(job, arguments)
             # Machines that did not answer come first, where a cut cannot hide them.
@@ -133,27 +159,33 @@ class Toolbox:
 
     async def _nested(self, message: str, session_id: str | None) -> str | Refusal:
         parts = self._parts
-        if len(self._callers) + 1 >= parts.settings.axonx.max_depth:
+        if self._depth >= parts.settings.axonx.max_depth:
             return Refusal(f"Agent call chain is limited to {parts.settings.axonx.max_depth} nested turns.")
-        if session_id and (
-            session_id in self._callers or session_id not in parts.store.sessions.of_thread(self._thread.id)
-        ):
+        if parts.pool.turn_cap_usd and parts.store.turns.get(self._turn.id).cost_usd >= parts.pool.turn_cap_usd:
+            return Refusal("This turn has reached its spending cap.")
+        idle = set(parts.store.sessions.of_thread(self._thread.id)) - self._busy_sessions
+        if session_id and session_id not in idle:
             return Refusal("This thread has no such idle session. Leave out session_id to start one.")
+        prompt, inner = Prompt(message), copy(self)
+        inner._depth, inner._gauge = self._depth + 1, Gauge(parts, 0, prompt)
+        listener = Listener(on_usage=usage_counter(parts, self._turn), on_request=inner._gauge.count)
+        self._busy_sessions.add(session_id)
         try:
             async with parts.pool.lease(session_id) as session:
+                self._busy_sessions.add(session_id := session.id)
                 parts.store.sessions.add(self._thread.id, session.id)
-                inner = copy(self)
-                inner._callers = (*self._callers, session.id)
-                result = await session.ask(Prompt(message), inner, Listener(on_usage=usage_counter(parts, self._turn)))
+                result = await session.ask(prompt, inner, listener)
         except (Broken, CannotResume):
             return Refusal("The nested session failed.")
+        finally:
+            self._busy_sessions.discard(session_id)
         return Refusal(result.error) if result.failure else f"session_id: {session.id}\n\n{result.text()}"
 
     def _cut(self, text: str) -> str:
         """Results shrink as the turn nears the context budget."""
-        limit = max(min(MAX_RESULT_BYTES, self._room * BYTES_PER_TOKEN // 2), MIN_RESULT_BYTES)
+        limit = max(min(MAX_RESULT_BYTES, self._gauge.left * BYTES_PER_TOKEN // 2), MIN_RESULT_BYTES)
         data = text.encode(errors="replace")
         if len(data) > limit:
             text = f"{data[:limit].decode(errors='ignore')}\n[Cut at {limit} of {len(data)} bytes. {CUT_HINT}]"
-        self._room -= tokens(text)
+        self._gauge.used += tokens(text)
         return text

@@ -9,6 +9,7 @@ from axonx_bot.conversation import context
 from axonx_bot.conversation.parts import Parts, Reply
 from axonx_bot.conversation.prompt import Question, earlier_messages, read_question
 from axonx_bot.conversation.routes import Routed, Router
+from axonx_bot.conversation.tags import tag
 from axonx_bot.conversation.toolbox import Toolbox
 from axonx_bot.conversation.trace import Trace
 from axonx_bot.store.outbox import Kind
@@ -23,13 +24,13 @@ class TurnRun:
     def __init__(self, parts: Parts, router: Router, turn: Turn, reply: Reply) -> None:
         self._parts, self._store, self._router, self._turn, self._reply = parts, parts.store, router, turn, reply
         self._trace = Trace(parts.words)
-        self._listener = Listener(self._show, context.usage_counter(parts, turn))
         self._deadline = asyncio.timeout(parts.settings.file.turns.timeout)
         self._is_stopped = False
         self._is_repeat = turn.attempts > 0
         self._question = Question()
         self._text = ""
         self._session: Session | None = None
+        self._gauge = context.Gauge(parts, 0, self._question.prompt)
 
     def stop(self) -> None:
         self._is_stopped = True
@@ -53,8 +54,16 @@ class TurnRun:
             self._text = result.text() or self._text
             failures = {None: Ending.ANSWERED, Failure.OVER_BUDGET: Ending.TURN_CAP}
             ending = failures.get(result.failure, Ending.MODEL_ERROR)
-        self._save(Ending.EMPTY if ending is Ending.ANSWERED and not self._text.strip() else ending, result)
-        self._parts.recorder.model(self._question.last_words, list(result.replies.values()))
+        if ending is Ending.ANSWERED and not self._text.strip():
+            ending = Ending.EMPTY
+        error = shorten(self._parts.redactor.output(result.error), 300) if ending is Ending.MODEL_ERROR else ""
+        # A process that died took this turn's part of the transcript with it.
+        session = self._session if ending is not Ending.CRASHED else None
+        heard_by = session if session and session.transcript.path.exists() else None
+        self._save(ending, error, heard_by.id if heard_by else None)
+        self._record(ending, error)
+        if heard_by and self._thread.session_turns == 1:
+            await heard_by.set_title(f"Slack: {self._thread.title}")
 
     @property
     def _thread(self) -> Thread:
@@ -69,6 +78,10 @@ class TurnRun:
             if result.failure is Failure.TOO_LONG and self._thread.session_turns:
                 await recover(self._parts, self._turn)
                 result = await self._ask_in_live_process(routed)
+        if result.failure is Failure.TOO_LONG:
+            # The message itself is too long, and kept whole it would fail the thread's next turns too.
+            self._question = replace(self._question, spoken=tag("news", "A message was too long to answer."))
+            await context.replace_session(self._parts, self._turn)
         return result
 
     async def _ask_in_live_process(self, routed: Routed) -> Result:
@@ -99,24 +112,32 @@ class TurnRun:
             self._question.prompt.text,
         ]
         prompt = replace(self._question.prompt, text="\n".join(filter(None, sections)))
-        toolbox = Toolbox(parts, thread, turn, routed.route, self._reply, self._trace, self._question.is_follow_up)
+        gauge = self._gauge = context.Gauge(parts, thread.context_tokens, prompt)
+        is_follow_up = self._question.is_follow_up
+        toolbox = Toolbox(parts, thread, turn, routed.route, self._reply, self._trace, gauge, is_follow_up)
+        listener = Listener(self._show, context.usage_counter(parts, turn), gauge.count)
         async with parts.pool.lease(thread.session_id) as self._session:
             if thread.session_id is None:
                 with self._store.write():
                     self._store.threads.set_session(thread.id, self._session.id)
                     self._store.threads.update(thread.id, title=thread.title or self._question.title)
-            result = await self._session.ask(prompt, toolbox, self._listener)
-            if not thread.session_turns and not result.failure:
-                await self._session.set_title(f"Slack: {self._thread.title}")
-            return result
+            return await self._session.ask(prompt, toolbox, listener)
 
     def _show(self, text: str) -> None:
         self._text = text
         self._reply.show(text)
 
-    def _save(self, ending: Ending, result: Result) -> None:
+    def _record(self, ending: Ending, error: str) -> None:
+        result = self._session.result if self._session else Result()
+        replies = list(result.replies.values())
+        if result.unfinished:
+            replies.append({"text": result.unfinished, "calls": []})
+        if ending in (Ending.TIMED_OUT, Ending.CRASHED, Ending.TURN_CAP):
+            error = ending
+        self._parts.recorder.model(self._question.last_words, replies, error=error, stopped=ending is Ending.STOPPED)
+
+    def _save(self, ending: Ending, error: str, heard_by: str | None) -> None:
         store, thread, spent = self._store, self._thread, self._store.turns.get(self._turn.id)
-        heard_by = self._session.id if self._session and self._session.transcript.path.exists() else None
         self._trace.add("tokens", input=spent.input_tokens, output=spent.output_tokens, cost=spent.cost_usd)
         self._trace.add("session", session=heard_by or "–")
         with store.write():
@@ -124,14 +145,14 @@ class TurnRun:
                 self._turn.id,
                 state=TurnState.ANSWERED,
                 ending=ending,
-                error=shorten(self._parts.redactor.output(result.error), 300) if ending is Ending.MODEL_ERROR else "",
+                error=error,
                 question=self._question.spoken,
                 answer=self._text,
                 steps=self._trace.steps,
                 session_id=heard_by,
             )
             if heard_by:
-                tokens = result.context_tokens or thread.context_tokens + context.tokens(self._question.prompt.text)
+                tokens = self._gauge.used + context.tokens(self._text)
                 store.threads.count_turn(thread.id)
                 store.threads.update(thread.id, context_tokens=tokens, compacted=False)
                 if not thread.session_turns:

@@ -62,7 +62,8 @@ class Request:
     def results(self) -> list[str]:
         """What this turn's tools have returned so far."""
         blocks = [block for message in self._turn[1:] for block in _blocks(message["content"])]
-        return ["\n".join(_texts(block.get("content", ""))) for block in blocks if block["type"] == "tool_result"]
+        texts = ["\n".join(_texts(block.get("content", ""))) for block in blocks if block["type"] == "tool_result"]
+        return [text.partition("\n\n<system-reminder>")[0] for text in texts]
 
     @property
     def position(self) -> int:

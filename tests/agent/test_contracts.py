@@ -1,0 +1,64 @@
+"""What agent/framework.py relies on in protected parts of AxonX and the SDK. Look here first after an upgrade."""
+
+from pathlib import Path
+from uuid import uuid4
+
+import psutil
+import pytest
+from axonx.components.agent.local_session_store import LocalAgentSessionStore
+
+from axonx_bot.agent import Framework, Listener, Prompt, Session, agent_config
+from axonx_bot.settings import load_settings
+
+
+@pytest.fixture
+async def framework(world):
+    world.configure(agent={"job_tools": ["submit"], "max_turns": 7})
+    settings = load_settings()
+    async with Framework(settings, agent_config(settings)) as framework:
+        yield framework
+
+
+async def test_axonx_builds_the_options_and_adds_no_bridge_of_its_own(framework, tmp_path):
+    session_id = str(uuid4())
+    new, resumed = (framework.options(session_id, framework.transcript(session_id), resume) for resume in (False, True))
+    assert (new.session_id, new.resume, resumed.session_id, resumed.resume) == (session_id, None, None, session_id)
+    assert (new.mcp_servers, new.allowed_tools, new.tools, new.setting_sources) == ({}, [], [], [])
+    assert (new.max_turns, new.permission_mode, new.include_partial_messages) == (7, "dontAsk", True)
+    assert new.cwd == str(tmp_path / ".axonx")
+    assert new.env["CLAUDE_CONFIG_DIR"] == str(tmp_path / ".axonx/agent/claude/default")
+
+
+async def test_axonx_reads_what_we_write_though_it_cannot_read_the_same_from_itself(framework, tmp_path):
+    entries = [{"type": "user", "uuid": "1", "text": "a\u2028b"}]
+    transcript = framework.transcript(str(uuid4()))
+    key = {"project_key": transcript.path.parents[1].name, "session_id": transcript.path.parent.name}
+    await transcript.for_sdk.append(key, entries)
+    assert await LocalAgentSessionStore(transcript.root).load(key) == entries
+    assert not transcript.changed_elsewhere()
+
+    stock = LocalAgentSessionStore(transcript.root)
+    await stock.append(key, [{**entries[0], "uuid": "2"}])
+    assert transcript.changed_elsewhere()
+    with pytest.raises(ValueError, match="Invalid session JSONL"):  # once it can, `_append_escaped` may go
+        await stock.load(key)
+
+
+async def test_we_know_the_clis_process_and_every_copy_of_its_transcript(framework, tmp_path):
+    session_id, copies = None, []
+    for _ in ("new", "resumed"):
+        session = Session(framework, session_id, [], 60)
+        try:
+            process = await session.connect()
+            assert session.id in " ".join(psutil.Process(process.pid).cmdline())
+            await session.ask(Prompt("hello"), None, Listener())
+            copies.append(bool(process.scratch) and any(Path(process.scratch).rglob(f"{session.id}.jsonl")))
+        finally:
+            await session.close()
+        session_id = session.id
+    assert copies == [False, True]
+    assert not Path(process.scratch).exists()
+
+    assert len(list(tmp_path.rglob("*.jsonl"))) == 2
+    framework.delete(session_id)
+    assert not list(tmp_path.rglob(f"*{session_id}*"))

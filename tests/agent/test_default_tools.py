@@ -1,0 +1,108 @@
+"""What the agent can do, and cannot, with no config."""
+
+import json
+import logging
+import re
+
+from axonx_bot import logs
+from axonx_bot.sandbox.model import Step, call
+from tests.agent.helpers import agent_of, row, transcript_path, write
+
+JOBS = """list_entries preview_file list_task_ids list_task_statuses status read_task_log get_task_graph
+get_task_context list_installed_task_definitions get_task_definition list_machines machine_status submit cancel"""
+
+
+async def test_the_agent_has_only_our_tools_and_reads_run_at_once(bot):
+    reads = [(name, {}) for name in ("list_installed_task_definitions", "list_task_ids", "machine_status")]
+    bot.model.on(
+        "look", Step(calls=reads), call("get_task_definition", task="demo"), call("submit", task="demo", x=1, y=2)
+    )
+    root = await bot.ask("look")
+
+    first, last = bot.model.requests[0], bot.model.requests[-1]
+    own = {"mcp__axonx_bot__watch_task", "mcp__axonx_bot__post_backtest_report"}
+    assert set(first.tools) == {f"mcp__axonx__{name}" for name in JOBS.split()} | own
+    assert "You are AxonX" in first.system
+    assert len(first.system) < 1500
+    assert json.loads(last.results[3])["input_schema"]["properties"].keys() >= {"x", "y"}
+    assert '"is_error": true' not in last.text
+    assert "waiting for approval" in last.results[4]
+    assert len(bot.cards(root)) == 1
+
+    await bot.ask("trace", thread=root)
+    assert len(bot.model.requests) == 4
+    shown, turn = bot.slack.thread(root)[-1].content, bot.store.turns.get(1)
+    assert re.search(r"tool: get_task_definition, \d+ ms\nproposal: request 1, submit\ntool: submit, \d+ ms", shown)
+    assert f"tokens: {sum(request.size // 4 for request in bot.model.requests)} in" in shown
+    assert f"${turn.cost_usd:.4f}\nsession_id: {row(bot, root).session_id}" in shown
+
+    await bot.ask("hello", user="UBOB")
+    other = bot.model.requests[-1]
+    assert (other.body["system"], other.body["tools"]) == (first.body["system"], first.body["tools"])
+
+
+async def test_the_log_has_the_traces_steps_under_the_turns_id(bot, caplog):
+    caplog.set_level(logging.INFO)
+    logged = []
+    caplog.handler.addFilter(lambda record: logged.append((logs.turn_id.get(), record.getMessage())))
+    root, _ = await bot.use("list_machines")
+    await bot.propose(task="demo", x=1, y=2, thread=root)
+    for number, count in ((1, 3), (2, 4)):
+        steps = bot.store.turns.get(number).steps
+        assert len(steps) == count
+        assert [message for turn, message in logged if turn == number and message in steps] == list(steps)
+
+
+async def test_there_are_no_side_doors(world, workspace, monkeypatch):
+    hook = [{"hooks": [{"type": "command", "command": "touch hooked"}]}]
+    write(workspace / ".claude/settings.json", json.dumps({"hooks": {"UserPromptSubmit": hook, "SessionStart": hook}}))
+    write(workspace / "CLAUDE.md", "a project memo")
+    write(workspace / "note.txt", "the note's text")
+    secrets = [world.slack.bot_token, world.slack.app_token, world.axonx.token]
+    monkeypatch.setenv("SLACK_BOT_TOKEN", secrets[0])
+    monkeypatch.setenv("DEPLOY_HEADER", f"Bearer {secrets[2]}")
+    await world.start(axonx_config={"environment": {"COPY": "${SLACK_APP_TOKEN}"}})
+
+    root = await world.ask(f"read @note.txt and @{workspace}/note.txt")
+    for command in ("/cost", "/clear", "/compact"):
+        await world.ask(command, thread=root)
+        assert f"\n{command}\n" in world.model.requests[-1].prompt
+    _, result = await world.use("Bash", command="touch ran", thread=root)
+
+    assert "No such tool" in result
+    assert not world.cards(root)
+    assert not re.search("the note's text|a project memo", world.model.requests[-1].text)
+    assert {path.name for path in workspace.iterdir()} == {".claude", "CLAUDE.md", "agent", "note.txt"}
+    process = agent_of(world, root)
+    held = str([process.environ(), process.cmdline()])
+    assert world.model.api_key in held
+    assert [secret for secret in secrets if secret in held] == []
+
+
+async def test_no_spelling_of_a_path_reaches_the_bots_own_files(world, axonx, shared, tmp_path):
+    await world.start(env=shared)
+    root = await world.ask("the first thread's secret")
+    path = transcript_path(axonx.workspace, row(world, root).session_id).relative_to(axonx.workspace)
+    link = axonx.workspace / tmp_path.name
+    link.symlink_to(axonx.workspace / "agent")
+    spellings = [f"{path}", f"./{path}".replace("/", "//"), f"x/../{path}", f"{axonx.workspace}/{path}", f" {path}"]
+    spellings += [f"{link.name}/{path.relative_to('agent')}", "AGENT/slack-bot.sqlite3"]
+    calls = [("preview_file", {"path": spelling}) for spelling in spellings]
+    calls += [("list_entries", {"path": folder}) for folder in ("agent", "agent/", link.name, f"{path.parent}")]
+    calls += [("submit", {"task": "demo", "x": 1, "y": 2, "input_file": f"{path}"})]
+    world.model.on("pry", Step(calls=calls))
+    try:
+        await world.ask("pry")
+    finally:
+        link.unlink()
+    assert world.model.requests[-1].results == ["That path is the bot's own, and no tool may reach it."] * len(calls)
+
+
+async def test_a_large_result_is_cut_with_a_hint(bot, axonx, tmp_path):
+    path = axonx.workspace / f"{tmp_path.name}.txt"
+    write(path, "行情数据 " * 8000)
+    _, result = await bot.use("preview_file", path=path.name)
+    path.unlink()
+    kept, _, hint = result.rpartition("\n")
+    assert 19_990 < len(kept.encode()) <= 20_000
+    assert re.fullmatch(r"\[Cut at 20000 of \d+ bytes\. .*offset.*\]", hint)
