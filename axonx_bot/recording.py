@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 VERSION = 1
 POLICY = {"access", "approvals", "routes", "tasks", "turns", "context"}
 """The keys of axonx-bot.yaml that a recording carries. The others name the host's files, ports or model."""
+_LONG = 100
 _RUN_BUTTONS = ("log", "cancel", "again")
 
 type Line = dict[str, Any]
@@ -30,9 +31,6 @@ class Recorder:
     def __init__(self, path: Path | None, redactor: Redactor) -> None:
         self._path, self._redactor = path, redactor
         self._known: dict[str, Line] = {}
-
-    def begin(self, *_: object) -> None:
-        pass
 
     def start(self, settings: Settings, bot_user: str, store: Store, job_tools: Sequence[str]) -> None:
         """A file that already holds a recording goes on after a restart."""
@@ -56,7 +54,7 @@ class Recorder:
 
     def write(self, type: str, **fields: Any) -> None:
         """What a person did: an `event` that brings a message, a `click`, a `form` or a `command`."""
-        if not self._path or not hasattr(self, "_store"):
+        if not self._path:
             return
         if type == "event":
             type, fields = "say", self._said(fields["event"])
@@ -67,6 +65,11 @@ class Recorder:
         self._add({"type": type, **fields})
 
     def model(self, when: str, replies: Sequence[Mapping[str, Any]], error: str = "", stopped: bool = False) -> None:
+        # Text that was cut short may end in the first half of a secret.
+        if len(when) >= _LONG:
+            when = self._redactor.settled(self._redactor.secrets(when))
+        if replies and (error or stopped):
+            replies = [*replies[:-1], {**replies[-1], "text": self._redactor.settled(replies[-1]["text"])}]
         said = [_without_blanks(text=reply["text"], calls=list(map(_call, reply["calls"]))) for reply in replies]
         self._add({"type": "model", **_without_blanks(when=when, replies=said, error=error, stopped=stopped)})
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from axonx_bot.sandbox.replay.lines import TIMESTAMP, Act, Click, Command, Form, Say
 from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.sandbox.slack.model import Message
-from axonx_bot.sandbox.slack.wire import Json, nodes
+from axonx_bot.sandbox.slack.wire import Json, Refusal, nodes
 from axonx_bot.slack.intake.commands import COMMAND
 from axonx_bot.slack.intake.interactions import ACK_SECONDS
 from axonx_bot.store import Store
@@ -20,6 +20,14 @@ EFFECT_SECONDS = 60
 
 class Stuck(Exception):
     """A line cannot be played."""
+
+
+class ReplaySlack(LocalSlack):
+    def next_ts(self, channel: str = "", thread_ts: str | None = None) -> str:
+        """Task names follow from a thread's timestamp, so a thread that the bot starts gets the same one each time."""
+        if channel and not thread_ts:
+            return f"{FIRST_TS + len(self.channels[channel].threads)}.000200"
+        return super().next_ts(channel, thread_ts)
 
 
 class Acts:
@@ -45,6 +53,12 @@ class Acts:
             case Command():
                 await self._command(act)
         return None
+
+    async def inject(self, event: Json) -> None:
+        try:
+            await self._slack.inject(event)
+        except (Refusal, LookupError, TypeError) as error:
+            raise Stuck(f"Slack would not send this event: {error}") from error
 
     async def _say(self, say: Say) -> None:
         slack = self._slack

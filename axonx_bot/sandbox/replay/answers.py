@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from axonx_bot.sandbox.model import Request, Step
-from axonx_bot.sandbox.replay.lines import Act, Label, Line, Model
+from axonx_bot.sandbox.replay.lines import Act, Event, Label, Line, Model
 from axonx_bot.sandbox.transcript import steady
 
 NO_REPLY = "(The recording has no reply for this turn.)"
@@ -78,7 +78,11 @@ class Answers:
     def _answer_to(self, prompt: str) -> Answer | None:
         last = _LAST_TAG.sub("", prompt)
         unspent = [answer for answer in self.by_line.values() if not answer.is_spent]
-        whole = [a for a in unspent if a.when == last.partition("\n")[0] or (not a.when and self._is_next(a.line, Act))]
+        whole = [
+            a
+            for a in unspent
+            if a.when == last.partition("\n")[0] or (not a.when and self._is_next(a.line, Act, Event))
+        ]
         return next(iter(whole or [a for a in unspent if a.when and a.when in last]), None)
 
     def _label(self) -> str:
@@ -87,7 +91,7 @@ class Answers:
             self._labels.remove(label)
         return (label and label.route) or "?"
 
-    def _is_next(self, line: Line, barrier: type[Line]) -> bool:
-        """Whether the line is still to come, with none of the barrier's kind before it."""
+    def _is_next(self, line: Line, *barriers: type[Line]) -> bool:
+        """Whether the line is still to come, with none of these kinds before it."""
         between = (other for other in self._lines if self.playing < other.number < line.number)
-        return line.number >= self.playing and not any(isinstance(other, barrier) for other in between)
+        return line.number >= self.playing and not any(isinstance(other, barriers) for other in between)

@@ -1,11 +1,12 @@
 """Reads a recording. The whole file is checked before anything starts, and a fault names its line."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, field_validator
 
 from axonx_bot.errors import SetupError
 from axonx_bot.recording import POLICY, VERSION
@@ -14,8 +15,19 @@ from axonx_bot.settings.problems import first_problem
 
 TIMESTAMP = r"^[0-9]{10}\.[0-9]{6}$"
 
-UserId = Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]
-ChannelId = Annotated[str, Field(pattern=r"^[CGD][A-Z0-9]+$")]
+
+def _like(pattern: str, example: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"must be {example}")
+        return value
+
+    return AfterValidator(check)
+
+
+UserId = Annotated[str, _like("[UW][A-Z0-9]+", "an ID, such as UALICE")]
+ChannelId = Annotated[str, _like("[CGD][A-Z0-9]+", "an ID, such as CRESEARCH")]
+Timestamp = Annotated[str, _like(TIMESTAMP, 'a timestamp, such as "1700000000.000100"')]
 
 
 class Fields(BaseModel):
@@ -63,7 +75,7 @@ class Say(Act):
     channel: ChannelId = "CRESEARCH"
     thread: str | None = None
     request: int | None = None
-    ts: Annotated[str, Field(pattern=TIMESTAMP)] | None = None
+    ts: Timestamp | None = None
     files: dict[str, str] = {}
     attachments: list[dict[str, Any]] = []
 

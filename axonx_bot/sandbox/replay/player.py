@@ -11,7 +11,7 @@ import yaml
 from axonx_bot.sandbox import stage
 from axonx_bot.sandbox.bot import BotProcess, is_quiet, set_up
 from axonx_bot.sandbox.model import ScriptedModel
-from axonx_bot.sandbox.replay.acts import Acts, Stuck
+from axonx_bot.sandbox.replay.acts import Acts, ReplaySlack, Stuck
 from axonx_bot.sandbox.replay.answers import Answer, Answers
 from axonx_bot.sandbox.replay.config import Config, read_config
 from axonx_bot.sandbox.replay.lines import (
@@ -28,9 +28,9 @@ from axonx_bot.sandbox.replay.lines import (
     read_recording,
 )
 from axonx_bot.sandbox.service import ScratchService
-from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.sandbox.transcript import steady, transcript
 from axonx_bot.store import Store
+from axonx_bot.text import well_formed
 
 PATIENCE_SECONDS = 120
 _ONLY_HELD_TURNS = """
@@ -68,7 +68,7 @@ class Player:
     ) -> None:
         self._header, self._lines = recording.header, recording.lines
         self._config, self._is_fixed, self._folder, self._axonx = config, is_fixed, folder, axonx
-        self._slack, self._model = LocalSlack(self._header.bot_user), ScriptedModel()
+        self._slack, self._model = ReplaySlack(self._header.bot_user), ScriptedModel()
         self._slack.ack_deadline = self._slack.trigger_lifetime = PATIENCE_SECONDS
         self._slack.rate_limits = False
         self._answers = Answers(self._lines)
@@ -86,7 +86,7 @@ class Player:
             self._store = stack.enter_context(Store.read_only(self._axonx.workspace / "agent" / "slack-bot.sqlite3"))
             self._acts = Acts(self._slack, self._store, self._header.last_request)
             await self._play_all()
-            self._outcome.transcript = steady(transcript(self._slack))
+            self._outcome.transcript = well_formed(steady(transcript(self._slack)))
         return self._outcome
 
     async def _play_all(self) -> None:
@@ -107,7 +107,7 @@ class Player:
             await self._end_turn(self._answers.by_line[line.number])
         if not isinstance(line, Act | Event | Restart):
             return
-        # The recorder cannot know at a start what was running at the crash, so a restart never waits for Tasks.
+        # A crash does not wait for Tasks.
         await self._until(lambda: self._is_idle(tasks=not (isinstance(line, Restart) or line.while_running)))
         for words in self._answers.cut_short:
             await self._shown(words.strip()[:8])
@@ -117,7 +117,7 @@ class Player:
             await self._bot.kill()
             await self._start(line)
         elif isinstance(line, Event):
-            await self._slack.inject(line.event)
+            await self._acts.inject(line.event)
         elif note := await self._acts.play(line):
             self._outcome.notes.append(f"line {line.number}: {note}")
 
