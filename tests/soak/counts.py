@@ -1,5 +1,6 @@
 """Counts the damage from what Slack shows and what AxonX ran. The bot's database is read only to compare cards."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from itertools import combinations
@@ -58,6 +59,7 @@ class Counts:
             "threads": len(self._crowd.talks),
             "cards": sum(is_card(message) for message, _ in self._shown),
             "approved": len(self._crowd.approved),
+            "submits cut off": sum(row.event == "unconfirmed" for row in self._stage.store.audit.between(0, math.inf)),
             "Task runs": len(self._stage.runs()),
         }
 
@@ -97,10 +99,10 @@ class Counts:
 
     def _out_of_order(self, talk):
         """Only where the bot knew the order: it was in the thread and had the first before the second was written."""
-        joined_at = self._acked_at.get(talk.root.ts, float("inf"))
+        joined_at = self._acked_at.get(talk.root.ts, math.inf)
         answered = [(said, answer) for said in talk.said if (answer := self._answer(said))]
         for (first, first_answer), (second, second_answer) in combinations(answered, 2):
-            was_known = joined_at <= self._acked_at.get(first.message.ts, float("inf")) < second.at
+            was_known = joined_at <= self._acked_at.get(first.message.ts, math.inf) < second.at
             if was_known and first_answer.ts > second_answer.ts:
                 yield f"{second.mark} before {first.mark}"
 

@@ -12,7 +12,7 @@ PEOPLE = [f"UPERSON{number}" for number in range(12)]
 LIVE_THREADS = 10
 NEW_THREAD_SHARE = 0.1
 # A Task costs seconds of CPU, so only a few dozen are asked for however long the soak is.
-MOST_REQUESTS = 60
+MOST_REQUESTS = 35
 CLICK_AGAIN_SECONDS = 4
 
 
@@ -45,7 +45,6 @@ class Crowd:
         self.said = {}
         self.approved = set()
         """The marks of Tasks whose requester pressed Approve."""
-        self.approving = asyncio.Event()
         self._clicked_at = {}
         self._verbs = self._random.choices(["ask", "look", "essay"], [85, 12, 3], k=messages)
         self._fates = {}
@@ -59,6 +58,12 @@ class Crowd:
         for _ in range(count):
             await self._say_one()
             await asyncio.sleep(self._random.expovariate(5))
+
+    def want_a_task(self):
+        """Make the next message, if one is still to come, ask for a Task that its author will approve."""
+        number = len(self.said)
+        if number < len(self._verbs):
+            self._verbs[number], self._fates[number] = "run", "approve"
 
     async def keep_deciding(self):
         """A click is lost while the bot is down, so people press again for as long as they see the button."""
@@ -87,7 +92,6 @@ class Crowd:
         self._clicked_at[card] = time.monotonic()
         if fate == "approve":
             self.approved.add(mark)
-            self.approving.set()
         if fate == "intrude":
             user = next(other for other in PEOPLE if other != user)
         for _ in range(2):

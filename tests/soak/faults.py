@@ -10,11 +10,13 @@ from itertools import cycle, islice
 
 import psutil
 
+from axonx_bot.store.proposals import State
 from axonx_bot.workers import wait
 
 WRITES = ("chat.postMessage", "chat.update", "chat.startStream", "chat.appendStream", "chat.stopStream")
 METHODS = (*WRITES, "conversations.replies", "agents.sessions.setStatus", "*")
 TABLES = ("inbox", "turns", "threads", "proposals", "outbox", "runs", "processes")
+STRIKE_WITHIN = 3
 AIM_SECONDS = 4
 
 
@@ -26,33 +28,48 @@ class Faults:
         self.done = Counter()
 
     def rounds(self, kills):
-        """Each round is one kill and three lesser faults. Three rounds are enough to hold every lesser kind."""
-        killers = (
-            *(self.kill_bot_after_approve, self.kill_agents, self.kill_axonx, self.kill_bot_in_slack_write),
-            *(self.kill_agents, self.kill_bot, self.kill_bot_in_slack_write, self.kill_agents),
-        )
+        """Each round has one kill and three lesser faults. Three rounds are enough to hold every lesser kind."""
+        killers = [
+            [self.kill_bot_in_submit],
+            [self.kill_agents],
+            [self.kill_axonx_in_submit],
+            [self.kill_bot_in_slack_write],
+            [self.kill_agents, self.stop_bot],
+            [self.kill_bot],
+            [self.kill_bot_in_slack_write],
+            [self.kill_agents],
+            [self.kill_bot_in_slack_write],
+            [self.kill_axonx, self.stop_bot],
+        ]
         lesser = [
             *(self.drop_socket, self.slack_asks_to_reconnect, self.slack_429, self.slack_5xx, self.slack_reply_lost),
             *(self.slack_request_lost, self.model_overloaded, self.database_write_fails, self.database_locked),
         ]
         self._random.shuffle(lesser)
         others = cycle(lesser)
-        return [[killer, *islice(others, 3)] for killer in islice(cycle(killers), kills)]
+        return [[*faults, *islice(others, 3)] for faults in islice(cycle(killers), kills)]
 
-    async def strike(self, fault, within):
-        await asyncio.sleep(self._random.uniform(0, within))
+    async def strike(self, fault):
+        if fault in (self.kill_bot_in_submit, self.kill_axonx_in_submit):
+            self._crowd.want_a_task()
+        else:
+            await asyncio.sleep(self._random.uniform(0, STRIKE_WITHIN))
         await fault()
         self.done[fault.__name__] += 1
+
+    async def stop_bot(self):
+        await self._stage.restart_bot(signal.SIGTERM)
 
     async def kill_bot(self):
         await self._stage.restart_bot(signal.SIGKILL)
 
-    async def kill_bot_after_approve(self):
-        """While a Task is on its way to AxonX, if one is approved soon enough."""
-        self._crowd.approving.clear()
-        await wait(self._crowd.approving, AIM_SECONDS)
-        await asyncio.sleep(self._random.uniform(0, 0.5))
+    async def kill_bot_in_submit(self):
+        await self._submit_under_way()
         await self.kill_bot()
+
+    async def kill_axonx_in_submit(self):
+        await self._submit_under_way()
+        await self.kill_axonx()
 
     async def kill_bot_in_slack_write(self):
         """Slack carries the write out, and the bot never hears of it."""
@@ -107,6 +124,14 @@ class Faults:
 
     async def database_locked(self):
         await self._for_a_while("BEGIN IMMEDIATE", "ROLLBACK", self._random.uniform(0.5, 3))
+
+    async def _submit_under_way(self):
+        """If none comes soon, the kill goes ahead without one."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(3 * AIM_SECONDS):
+                while not any(p.state is State.SENDING for p in self._stage.store.proposals.in_flight()):  # noqa: ASYNC110
+                    await asyncio.sleep(0.002)
+                await asyncio.sleep(self._random.uniform(0, 0.02))
 
     def _fail(self, methods, error):
         for method in self._random.sample(methods, 2):

@@ -14,7 +14,6 @@ from tests.soak.faults import Faults
 from tests.soak.script import Script
 from tests.soak.stage import Stage
 
-STRIKE_WITHIN = 3
 BACKLOG = 10
 BACKLOG_SECONDS = 30
 SETTLE_SECONDS = 120
@@ -37,8 +36,8 @@ async def soak(folder, *, seed, messages, kills, breakages=None, patience=90, pr
             deciding = group.create_task(crowd.keep_deciding())
             rounds = faults.rounds(kills) or [[]]
             for number, planned in enumerate(rounds, start=1):
-                strikes = [faults.strike(fault, STRIKE_WITHIN) for fault in planned]
-                await asyncio.gather(crowd.speak(messages * number // len(rounds) - len(crowd.said)), *strikes)
+                share = messages * number // len(rounds) - len(crowd.said)
+                await asyncio.gather(*map(faults.strike, planned), crowd.speak(share))
                 await stage.revive_bot()
                 await _at_most(BACKLOG_SECONDS, stage, lambda: _backlog(stage) < BACKLOG)
                 progress(f"round {number} of {len(rounds)}: {', '.join(fault.__name__ for fault in planned)}")
