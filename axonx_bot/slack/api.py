@@ -95,6 +95,9 @@ class Api:
         spent = sum(at > now - 60 for at in self._recent[method])
         return self._blocked_for(method) <= 0 and spent < share * CALLS_A_MINUTE[method]
 
+    def spend(self, method: str) -> None:
+        self._recent[method].append(time.monotonic())
+
     async def call(
         self, method: str, /, *, urgent: bool = False, wait: bool = True, **arguments: Any
     ) -> dict[str, Any]:
@@ -149,7 +152,7 @@ class Api:
 
     async def _send(self, method: str, limit: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
         """None after a 429."""
-        self._recent[method].append(time.monotonic())
+        self.spend(method)
         given = {name: value for name, value in arguments.items() if value is not None}
         encoded: dict[str, Any] = {"json" if method.startswith(_JSON_METHODS) else "params": given}
         try:

@@ -6,7 +6,7 @@ from axonx_bot.sandbox.model import Step
 def hold(world, words, *deltas):
     """Have the model pause after its first delta, or before it says anything, until the event is set."""
     gate = asyncio.Event()
-    world.model.on(words, Step(deltas, hold=gate), "Done.")
+    world.model.on(words, Step(deltas, calls=[] if deltas else [("list_task_ids", {})], hold=gate), "Done.")
     return gate
 
 

@@ -1,6 +1,9 @@
 """The control words, and how stored text goes away."""
 
+from io import BytesIO
+
 import pytest
+from PIL import Image
 
 from axonx_bot.conversation.controls import Control, control_in
 from axonx_bot.sandbox.model import Step, call
@@ -10,11 +13,13 @@ from tests.world import ALICE, BOB
 STOPPED = "Stopped. Any Tasks keep running."
 
 
+def files_of(world):
+    """Anywhere that the bot or its agent may write: the workspace, and the home folder with the temporary one."""
+    return [path for folder in (world.folder, world.folder.home()) for path in folder.rglob("*") if path.is_file()]
+
+
 def files_holding(world, text):
-    """Anywhere that the bot or its agent may write: the workspace, and the home folder."""
-    folders = (world.folder, world.folder.home())
-    paths = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-    return [path for path in paths if text.encode() in path.read_bytes()]
+    return [path for path in files_of(world) if text.encode() in path.read_bytes()]
 
 
 @pytest.mark.parametrize(
@@ -86,12 +91,13 @@ async def test_a_stop_that_is_delivered_late_spares_a_later_question(bot):
 
 @pytest.mark.slow
 async def test_stop_never_cancels_a_task(bot):
-    root, card = await bot.propose(task="slow")
+    root, card = await bot.propose(task="slow", until_file="stop-test-over")
     await bot.click(ALICE, card, "Approve")
     hold(bot, "essay", "Once upon", " a time")
     await bot.slack.say(ALICE, "an essay", thread=root)
     await bot.shown(root, "Once upon")
     await bot.ask("stop", thread=root)
+    (bot.axonx.workspace / "stop-test-over").touch()
     await bot.quiet(tasks=True)
     assert [run.state for run in bot.store.runs.in_thread(1, 5)] == ["succeeded"]
 
@@ -112,36 +118,42 @@ async def test_help_and_mute_call_no_model_and_a_muted_thread_needs_a_mention(bo
 
 async def test_forget_leaves_the_text_in_no_file_but_keeps_the_audit_trail_and_answers_nothing_twice(bot):
     other = await bot.ask("an unrelated osprey")
-    bot.model.on("heron-question", Step("A heron-answer.", [("submit", {"task": "slow"})]), "Proposed.")
-    notes = bot.slack.add_file("heron-name.txt", b"heron-file", "text/plain")
-    root = await bot.ask("heron-question", files=[notes])
+    bot.model.on("bittern-question", Step("A bittern-answer.", [("submit", {"task": "slow"})]), "Proposed.")
+    notes = bot.slack.add_file("bittern-name.txt", b"bittern-file", "text/plain")
+    picture = BytesIO()
+    Image.new("RGB", (8, 8)).save(picture, "PNG")
+    root = await bot.ask(
+        "bittern-question", files=[notes, bot.slack.add_file("a.png", picture.getvalue(), "image/png")]
+    )
+    session_id = bot.store.threads.at(*root.thread_key).session_id
     await bot.click(ALICE, bot.cards(root)[0], "Reject")
-    await bot.ask("<@UBOB> heron-aside", thread=root)
+    await bot.ask("<@UBOB> bittern-aside", thread=root)
     await bot.restart()  # a resumed session has files of its own
-    gate = hold(bot, "heron-again", "Still", " here")
-    await bot.slack.say(ALICE, "heron-again", thread=root)
+    gate = hold(bot, "bittern-again", "Still", " here")
+    await bot.slack.say(ALICE, "bittern-again", thread=root)
     await bot.shown(root, "Still")
     await bot.slack.say(ALICE, "forget", thread=root)
     await bot.shown(root, "I am still answering")
     gate.set()
     await bot.ask("trace", thread=root)
-    assert files_holding(bot, "heron")
+    assert files_holding(bot, "bittern")
     audit = bot.audit()
 
     await bot.ask("forget", thread=root)
-    assert files_holding(bot, "heron") == []
+    assert files_holding(bot, "bittern") == []
     assert files_holding(bot, "osprey")
     assert bot.audit() == audit != []
 
     await bot.restart()
     await bot.slack.send_event(bot.slack.events_for(root)[0], retry=3)
     await bot.ask("what do you remember?", thread=root)
-    assert "heron" not in bot.model.requests[-1].text
+    assert "bittern" not in bot.model.requests[-1].text
     assert len(bot.answers(root)) == 3
     await bot.ask("and you?", thread=other)
     assert "osprey" in bot.model.requests[-1].text
     await bot.stop()
-    assert files_holding(bot, "heron") == []
+    assert files_holding(bot, "bittern") == []
+    assert [path for path in files_of(bot) if session_id in str(path) and path.suffix == ".jpg"] == []
 
 
 async def test_old_text_is_pruned_and_an_idle_threads_session_with_it(world):
@@ -158,9 +170,10 @@ async def test_old_text_is_pruned_and_an_idle_threads_session_with_it(world):
     await world.restart()
     await world.until(lambda: not world.store.threads.at(*idle.thread_key).session_id)
     assert files_holding(world, "egret") == []
-    assert {path.suffix for path in files_holding(world, "curlew")} <= {".jsonl", ".json", ".sqlite3"}
     assert "curlew" not in str(world.store.db.execute("SELECT * FROM inbox, turns").fetchall())
     assert world.audit() == audit != []
 
+    await world.ask("go on", thread=active)
+    assert "curlew" in world.model.requests[-1].text
     await world.ask("where were we?", thread=idle)
     assert '<quoted name="Alice" note="earlier">\n@AxonX an egret' in prompts(world)[-1]

@@ -44,6 +44,30 @@ async def test_after_days_away_every_missed_reply_is_answered_and_none_is_taken_
     assert bot.told(ALICE) == []
 
 
+async def test_a_reply_that_overtakes_its_mention_is_answered_even_across_a_restart_with_much_to_catch_up(bot):
+    for number in range(200):
+        bot.store.threads.open("CRESEARCH", f"{1700000000 + number}.000000", ALICE, "0")
+    for number in (1, 2):
+        root = await bot.mention(f"mention {number}", deliver=False)
+        await bot.slack.say(ALICE, f"reply {number}", thread=root)
+        await bot.slack.acked()
+        if number == 2:
+            await bot.restart()
+        await bot.slack.send_event(bot.slack.events_for(root)[0])
+        await heard(bot, f"reply {number}")
+        await bot.quiet()
+    assert asked(bot) == ["mention 1", "reply 1", "mention 2", "reply 2"]
+
+
+async def test_events_sent_while_a_socket_is_being_replaced_are_answered_once(bot):
+    bot.slack.retry_delays = (0, 0.5, 2)
+    await bot.slack.disconnect("warning")
+    roots = [await bot.mention(f"question {number}") for number in range(3)]
+    await bot.until(lambda: bot.slack.connections == 2)
+    await bot.quiet()
+    assert [said(bot, root) for root in roots] == [["OK."]] * 3
+
+
 async def test_http_mode_answers_signed_events_and_clicks_and_nothing_else(world):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -120,16 +120,6 @@ async def test_waiting_messages_are_marked_and_answered_in_order_with_one_person
     assert [prompt.split("\n")[1::3] for prompt in prompts(bot)[1:]] == [["one", "two"], ["three"], ["four"]]
 
 
-async def test_a_reply_that_overtakes_its_mention_is_answered(bot):
-    root = await bot.mention("first", deliver=False)
-    await bot.slack.say(ALICE, "second", thread=root)
-    await bot.slack.acked()
-    await bot.slack.send_event(bot.slack.events_for(root)[0])
-    await heard(bot, "second")
-    await bot.quiet()
-    assert [line for prompt in prompts(bot) for line in prompt.split("\n")[1::3]] == ["first", "second"]
-
-
 async def test_threads_run_side_by_side_up_to_the_limit_and_a_waiting_one_can_be_stopped(world):
     await world.start(turns={"max_concurrent": 2})
     gate = hold(world, "slow", "Working", ".")

@@ -88,7 +88,7 @@ class People(Workspace):
         await asyncio.sleep(0)
 
     async def inject(self, event: Json, outer: Json | None = None) -> Message | None:
-        """Send a recorded event, in its own outer payload if given, and return the message that it brings, if it brings one."""
+        """Send a recorded event, in its own outer payload if given, and return any message that it brings."""
         if isinstance(user := event.get("user"), str) and user not in self.users:
             # A recording's `team` may be any workspace, so only a `user_team` that differs marks an outsider.
             team = event.get("user_team")

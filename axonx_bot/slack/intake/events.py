@@ -30,7 +30,8 @@ class Events:
         self._reception, self._store, self._api, self._me, self._recorder = reception, store, api, me, recorder
         self._history = History(api, me)
         self._strays: deque[tuple[str, str]] = deque(maxlen=MAX_STRAYS)  # threads with a reply but no mention yet
-        self._behind: dict[int, None] = {}  # threads to catch up
+        self._behind: dict[int, bool] = {}  # threads to catch up, and whether someone may be waiting there
+        self._started_at = store.now()
         self._wake = asyncio.Event()
         self.lanes = Lanes(self._due, self._catch_up, self._wake, limit=2)
 
@@ -57,8 +58,9 @@ class Events:
         if thread := self._reception.receive(message):
             self._recorder.write("event", event={key: event[key] for key in _RECORDED if key in event})
             # Events can come out of order, and a reply that overtook its mention was not kept.
-            if not was_known and (is_retry or place in self._strays):
-                self._fall_behind(thread.id)
+            is_late = is_retry or float(message.ts) < self._started_at
+            if not was_known and (is_late or place in self._strays):
+                self._fall_behind(thread.id, urgent=True)
         elif not was_known and message.ts != message.thread_ts:
             self._strays.append(place)
 
@@ -71,15 +73,16 @@ class Events:
                 if ts == thread.ts:
                     self._store.threads.update(thread.id, deleted=True)
 
-    def _fall_behind(self, thread_id: int) -> None:
-        self._behind[thread_id] = None
+    def _fall_behind(self, thread_id: int, urgent: bool = False) -> None:
+        self._behind[thread_id] = urgent or self._behind.get(thread_id, False)
         self._wake.set()
 
     def _due(self) -> list[int]:
-        return list(self._behind) if self._api.spare("conversations.replies", 0.7) else []
+        urgent = [thread_id for thread_id, is_urgent in self._behind.items() if is_urgent]
+        return urgent or (list(self._behind) if self._api.spare("conversations.replies", 0.7) else [])
 
     async def _catch_up(self, thread_id: int) -> None:
-        del self._behind[thread_id]
+        urgent = self._behind.pop(thread_id)
         thread = self._store.threads.get(thread_id)
         try:
             for event in await self._history.after(thread, max(thread.since_ts, thread.read_after_ts, key=Decimal)):
@@ -88,5 +91,5 @@ class Events:
         except SlackRefused as refusal:
             log.warning("Could not catch up on a thread in %s: %s", thread.channel, refusal)
         except Exception:
-            self._fall_behind(thread_id)
+            self._fall_behind(thread_id, urgent)
             raise

@@ -55,9 +55,11 @@ class Page:
         """Do what the rate budget allows, which may be nothing."""
         if self._is_streaming:
             await self._append(wanted)
-        elif self.ts is None and self._streams.can_start():
+        elif self.ts is None:
             await self._start_stream(wanted)
         if not self._is_streaming and wanted != self._shown and self._may_write():
+            if self.ts is None:
+                self._api.spend("chat.update")  # set aside for the update that will finish this post
             await self._write(wanted, wait=False)
 
     async def complete(self, wanted: Content) -> None:
@@ -105,6 +107,9 @@ class Page:
         return wanted.chunks_since(self._shown)
 
     async def _start_stream(self, wanted: Content) -> None:
+        team = await self._streams.directory.team(self._user)
+        if not self._streams.can_start():
+            return
         self._poster.check_not_deleted(self._thread)
         try:
             started = await self._api.call(
@@ -113,7 +118,7 @@ class Page:
                 channel=self._thread.channel,
                 thread_ts=self._thread.ts,
                 recipient_user_id=self._user,
-                recipient_team_id=await self._streams.directory.team(self._user),
+                recipient_team_id=team,
                 chunks=wanted.chunks_since(Content()),
             )
         except (SlackRefused, SlackBusy) as error:
@@ -150,7 +155,7 @@ class Page:
     # Posting and updating
 
     def _may_write(self) -> bool:
-        """Even a first post needs a spare update, since it must be finished by one. With none, it is posted whole."""
+        """With no update to spare, an answer that has no message yet waits, and is posted whole."""
         has_words = self._shown is not None and self._shown.text != ""
         is_too_soon = has_words and time.monotonic() - self._written_at < UPDATE_SECONDS
         return not is_too_soon and self._api.spare("chat.update", UPDATE_SHARE)
