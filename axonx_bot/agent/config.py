@@ -44,6 +44,7 @@ report its outcome, and propose a next step only if the person asked for one.
 _MANAGED = ("resume", "session_id", "continue_conversation", "fork_session", "resume_session_at", "verbatim_prompts")
 _GATE_OPTIONS = ("hooks", "can_use_tool", "permission_prompt_tool_name")
 _GATE_FLAGS = ("permission", "allowed", "bare", "resume", "continue", "session", "settings")
+_BEYOND_THE_TURN = ("ListAgents", "SendMessage", "ScheduleWakeup")  # these reach other threads, or start unseen turns
 _MODEL_VARIABLES = {
     "ANTHROPIC_AUTH_TOKEN": "CLAUDE_CODE_API_KEY",
     "ANTHROPIC_BASE_URL": "CLAUDE_CODE_BASE_URL",
@@ -100,6 +101,7 @@ def agent_config(settings: Settings) -> AgentConfig:
         "max_buffer_size": 64 * 2**20,
         **chosen,
         "tools": tools,
+        "disallowed_tools": [*chosen.get("disallowed_tools", ()), *_BEYOND_THE_TURN],
         "permission_mode": "dontAsk",
         # Or a resumed session would keep the system prompt that it began with.
         "extra_args": {"system-prompt-snapshot": "off", **chosen.get("extra_args", {})},
@@ -119,8 +121,8 @@ def _check(chosen: Mapping[str, Any]) -> None:
         if not isinstance(chosen.get(option, {}), dict):
             raise SetupError(f"{WHERE}.{option} must hold `key: value` pairs")
     for option in ("tools", "allowed_tools", "disallowed_tools", "setting_sources", "plugins"):
-        if isinstance(chosen.get(option), str):
-            raise SetupError(f"{WHERE}.{option} must be a list, not a string")
+        if not isinstance(chosen.get(option, []), list | dict if option == "tools" else list):
+            raise SetupError(f"{WHERE}.{option} must be a list")
     if type(cap := chosen.get("max_budget_usd", 1)) not in (int, float) or cap <= 0:
         raise SetupError(f"{WHERE}.max_budget_usd must be a number above 0")
     for name in chosen.get("mcp_servers", {}):
@@ -162,6 +164,7 @@ def _environment(settings: Settings, chosen: Mapping[str, Any]) -> dict[str, str
     model = {name: given[ours] for name, ours in _MODEL_VARIABLES.items() if ours in given}
     env = {
         **_CLI_DEFAULTS,
+        "CLAUDE_CODE_TMPDIR": str(settings.state_folder / "tmp"),  # where it copies a message's images
         **given,
         **model,
         **{name: str(value) for name, value in chosen.items() if value is not None},

@@ -98,6 +98,9 @@ class Framework:
             self._options = _completed(self._component._build_options(session_id="", resume=False, depth=0), self.cwd)
         except (TypeError, ValueError, OSError, KeyError) as error:
             raise SetupError(f"{WHERE}: {error}") from error
+        if max(map(ord, str(self.cwd))) > 0xFFFF:  # the SDK and the CLI would file its sessions under different names
+            await self._application.close()
+            raise SetupError(f"{WHERE}: sessions cannot be resumed in {self.cwd}; use a path without emoji")
         self._root = cast(LocalAgentSessionStore, self._component.sdk_store.store).root
         self._project = project_key_for_directory(self.cwd)
         self._cli_folder = Path(self._options.env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
@@ -138,10 +141,11 @@ class Framework:
         )
 
     def delete(self, session_id: str) -> None:
-        """From AxonX's store, and the copy that the CLI keeps for itself."""
+        """From AxonX's store, and the copies of the transcript and its images that the CLI keeps for itself."""
         own_copy = self.cwd / self._cli_folder / "projects" / self._project / session_id
         own_copy.with_suffix(".jsonl").unlink(missing_ok=True)
-        for folder in (own_copy, self.transcript(session_id).path.parent):
+        images = (self.cwd / self._options.env["CLAUDE_CODE_TMPDIR"]).glob(f"*/{self._project}/{session_id}")
+        for folder in (own_copy, *images, self.transcript(session_id).path.parent):
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -127,6 +127,8 @@ class Toolbox:
             answer = silent | {t or LOCAL: a for t, a in answers.items() if not isinstance(a, ServiceError)}
         else:
             answer = await service.call(job, arguments, await service.resolve_target(machine))
+        if job == "read_task_log":  # a traceback there shows the value of every variable
+            answer["content"] = self._parts.redactor.log(answer["content"])
         return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
 
     async def _watch(self, machine: object, task_id: str) -> str | Refusal:

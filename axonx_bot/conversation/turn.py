@@ -26,7 +26,6 @@ class TurnRun:
         self._trace = Trace(parts.words)
         self._deadline = asyncio.timeout(parts.settings.file.turns.timeout)
         self._is_stopped = False
-        self._is_repeat = turn.attempts > 0
         self._question = Question()
         self._text = ""
         self._session: Session | None = None
@@ -47,8 +46,8 @@ class TurnRun:
             if not self._deadline.expired():
                 raise
             ending = Ending.STOPPED if self._is_stopped else Ending.TIMED_OUT
-        except Broken as error:
-            log.error("The agent process failed twice: %s", error)
+        except Broken as fault:
+            log.error("The agent process failed twice: %s", fault)
             ending = Ending.CRASHED
         else:
             self._text = result.text() or self._text
@@ -90,7 +89,6 @@ class TurnRun:
         except Broken as error:
             log.warning("The agent process failed; going on in a new one: %s", error)
             self._parts.held.close(self._turn.thread_id)
-            self._is_repeat = True
             return await self._ask_in_session(routed)
 
     async def _ask_in_session(self, routed: Routed) -> Result:
@@ -107,7 +105,7 @@ class TurnRun:
         sections = [
             await earlier_messages(parts, thread, turn),
             context.recap(parts, thread),
-            context.already_proposed(parts, turn) if self._is_repeat else "",
+            context.already_proposed(parts, turn),
             routed.briefing,
             self._question.prompt.text,
         ]

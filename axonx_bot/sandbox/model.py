@@ -204,4 +204,4 @@ def _texts(content: str | list[dict[str, Any]]) -> list[str]:
 def _own_words(message: Mapping[str, Any]) -> list[str]:
     """A user message's text, without what the CLI adds by itself."""
     texts = _texts(message["content"]) if message["role"] == "user" else []
-    return [text for text in texts if not text.startswith("<system-reminder>")]
+    return [text for text in texts if not text.startswith(("<system-reminder>", "[Image: source:"))]

@@ -22,6 +22,7 @@ GUIDE = "# AxonX Development and Operations Guide"
         ({"state_dir": "../out"}, "inside the workspace"),
         ({"session_store": {"path": "../out"}}, "inside the workspace"),
         ({"cwd": "../out"}, "inside the workspace"),
+        ({"cwd": "desk📈"}, "without emoji"),
         ({"temprature": 1}, "temprature"),
         *(({option: "x"}, f"{option} is managed") for option in ("resume", "session_id", "continue_conversation")),
         ({"extra_args": {"dangerously-skip-permissions": None}}, "could get around approvals"),
@@ -133,12 +134,23 @@ async def test_a_session_store_at_the_top_of_the_workspace_is_still_out_of_reach
     assert "no tool may reach it" in result
 
 
+async def test_all_built_in_tools_leaves_out_those_that_reach_beyond_the_turn(world):
+    await world.start(agent={"tools": {"type": "preset", "preset": "claude_code"}, "disallowed_tools": ["Edit"]})
+    await world.ask("hello")
+    tools = set(world.model.requests[0].tools)
+    assert tools >= {"Bash", "Agent", "mcp__axonx__status"}
+    assert not tools & {"Edit", "ListAgents", "SendMessage", "ScheduleWakeup", "CronCreate", "ToolSearch"}
+
+
 async def test_an_absolute_cwd_and_an_explicit_config_dir_are_respected(world, workspace):
-    outside, own = world.folder / "outside", workspace / "own"
+    outside, own = world.folder / "外面 的" / ("long" * 50), workspace / "own"
     await world.start(agent={"cwd": str(outside), "env": {"CLAUDE_CONFIG_DIR": str(own)}})
     root, result = await world.use("list_entries", path="own/projects")
     assert "no tool may reach it" in result
     assert agent_of(world, root).cwd() == str(outside)
     assert list(own.glob(f"projects/*/{row(world, root).session_id}.jsonl"))
+    await world.restart()
+    await world.ask("again", thread=root)
+    assert "own/projects" in world.model.requests[-1].text
     await world.ask("forget", thread=root)
     assert not list(workspace.rglob("*.jsonl"))

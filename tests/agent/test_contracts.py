@@ -1,11 +1,13 @@
 """What agent/framework.py relies on in protected parts of AxonX and the SDK. Look here first after an upgrade."""
 
+from io import BytesIO
 from pathlib import Path
 from uuid import uuid4
 
 import psutil
 import pytest
 from axonx.components.agent.local_session_store import LocalAgentSessionStore
+from PIL import Image
 
 from axonx_bot.agent import Framework, Listener, Prompt, Session, agent_config
 from axonx_bot.settings import load_settings
@@ -45,13 +47,14 @@ async def test_axonx_reads_what_we_write_though_it_cannot_read_the_same_from_its
 
 
 async def test_we_know_the_clis_process_and_every_copy_of_its_transcript(framework, tmp_path):
-    session_id, copies = None, []
+    session_id, copies, picture = None, [], BytesIO()
+    Image.new("RGB", (8, 8)).save(picture, "PNG")
     for _ in ("new", "resumed"):
         session = Session(framework, session_id, [], 60)
         try:
             process = await session.connect()
             assert session.id in " ".join(psutil.Process(process.pid).cmdline())
-            await session.ask(Prompt("hello"), None, Listener())
+            await session.ask(Prompt("hello", [("image/png", picture.getvalue())]), None, Listener())
             copies.append(bool(process.scratch) and any(Path(process.scratch).rglob(f"{session.id}.jsonl")))
         finally:
             await session.close()
@@ -60,5 +63,6 @@ async def test_we_know_the_clis_process_and_every_copy_of_its_transcript(framewo
     assert not Path(process.scratch).exists()
 
     assert len(list(tmp_path.rglob("*.jsonl"))) == 2
+    assert list(tmp_path.rglob("*.png"))
     framework.delete(session_id)
     assert not list(tmp_path.rglob(f"*{session_id}*"))

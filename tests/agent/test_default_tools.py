@@ -4,9 +4,11 @@ import json
 import logging
 import re
 
+import pytest
+
 from axonx_bot import logs
 from axonx_bot.sandbox.model import Step, call
-from tests.agent.helpers import agent_of, row, transcript_path, write
+from tests.agent.helpers import agent_of, job, row, transcript_path, write
 
 JOBS = """list_entries preview_file list_task_ids list_task_statuses status read_task_log get_task_graph
 get_task_context list_installed_task_definitions get_task_definition list_machines machine_status submit cancel"""
@@ -41,10 +43,10 @@ async def test_the_agent_has_only_our_tools_and_reads_run_at_once(bot):
     assert (other.body["system"], other.body["tools"]) == (first.body["system"], first.body["tools"])
 
 
-async def test_the_log_has_the_traces_steps_under_the_turns_id(bot, caplog):
+async def test_the_log_has_the_traces_steps_under_the_turns_id(bot, caplog, monkeypatch):
     caplog.set_level(logging.INFO)
     logged = []
-    caplog.handler.addFilter(lambda record: logged.append((logs.turn_id.get(), record.getMessage())))
+    monkeypatch.setattr(caplog.handler, "emit", lambda record: logged.append((logs.turn_id.get(), record.getMessage())))
     root, _ = await bot.use("list_machines")
     await bot.propose(task="demo", x=1, y=2, thread=root)
     for number, count in ((1, 3), (2, 4)):
@@ -106,3 +108,13 @@ async def test_a_large_result_is_cut_with_a_hint(bot, axonx, tmp_path):
     kept, _, hint = result.rpartition("\n")
     assert 19_990 < len(kept.encode()) <= 20_000
     assert re.fullmatch(r"\[Cut at 20000 of \d+ bytes\. .*offset.*\]", hint)
+
+
+@pytest.mark.slow
+async def test_a_failed_tasks_log_reaches_the_model_without_its_variables(bot):
+    run = await job(bot, "submit", task="demo", x=1, y=2, fail=True, task_name="log-for-model")
+    await job(bot, "wait_task", task_id=run["task_id"], run_id=run["run_id"])
+    assert "└" in (await job(bot, "read_task_log", task_id=run["task_id"]))["content"]
+    _, result = await bot.use("read_task_log", task_id=run["task_id"])
+    assert "Traceback" in result
+    assert "└" not in result
