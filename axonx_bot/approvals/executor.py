@@ -89,10 +89,6 @@ class Executor:
 
     async def _send(self, approved: Proposal) -> None:
         plan = approved.plan
-        # No check of such a plan needs AxonX, and each failed try would add two audit rows.
-        if not plan.task_id and not await self._service.is_up():
-            self._ledger.explain_delay(approved, self._words("run.waiting", error="AxonX is not reachable"))
-            raise Later(RETRY_SECONDS)
         if not (proposal := await self.start(approved)):
             return
         timeout = TASK_SECONDS if plan.task_id else JOB_SECONDS

@@ -81,8 +81,11 @@ class Planner:
             return today
         if with_defaults(plan.arguments, today.schema) != with_defaults(plan.arguments, plan.schema):
             return Refusal(self._words("recheck.changed"))
+        if not plan.task_id:
+            await self._service.check_health()  # or every try would be audited as a send
+            return None
         # Last, to leave the least time for the name to change hands before the send.
-        status = await self._service.status(plan.task_id, plan.target) if plan.task_id else None
+        status = await self._service.status(plan.task_id, plan.target)
         if status and status["run_id"] != plan.run_id:
             return Refusal(self._words("recheck.replaced" if plan.job == "cancel" else "recheck.name_taken"))
         return Refusal(self._words("recheck.ended")) if plan.job == "cancel" and not is_active(status) else None

@@ -19,7 +19,9 @@ class Fault:
 
 
 class Proxy:
-    def __init__(self, axonx):
+    def __init__(self, axonx, replies=None):
+        """Given a dict of `replies`, it asks AxonX each question only once, for speed."""
+        self._replies = replies
         self._axonx, self._port, self._faults = axonx, 0, {}
         self.received = defaultdict(list)
         """The arguments of each call, by Job."""
@@ -78,6 +80,13 @@ class Proxy:
         return response
 
     async def _forward(self, request, job, body):
+        if self._replies is None:
+            return web.json_response(**await self._ask(request, job, body))
+        if (job, body) not in self._replies:
+            self._replies[job, body] = await self._ask(request, job, body)
+        return web.json_response(**self._replies[job, body])
+
+    async def _ask(self, request, job, body):
         headers = {"Authorization": request.headers["Authorization"], "Content-Type": "application/json"}
         async with self._http.request(request.method, request.path_qs, data=body, headers=headers) as upstream:
             reply = await upstream.json()
@@ -85,4 +94,4 @@ class Proxy:
             reply["answer"] = self.rewrite(job, reply["answer"])
             if job == "submit":
                 self.runs.append(reply["answer"])
-        return web.json_response(reply, status=upstream.status)
+        return {"data": reply, "status": upstream.status}

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from axonx_bot.sandbox.service import ScratchService
 from tests.approvals.common import REFUSED, click, events, run_elsewhere
 from tests.world import ALICE, BOB
 
@@ -174,3 +175,21 @@ async def test_any_other_job_is_gated_too_and_its_lost_answer_is_unknown(world, 
         await click(world, ALICE, card, "Approve")
         assert outcome in card.content
     assert len(proxy.received["delete_tasks"]) == 2
+
+
+@pytest.mark.slow
+async def test_a_rule_can_name_a_machine_and_a_run_goes_to_the_machine_on_its_card(world, axonx, tmp_path, name):
+    address = axonx.url.removeprefix("http://")
+    rules = [{"match": {"target": address, "arguments": {"epochs": 2}}, "deny": "Not there."}]
+    with ScratchService(tmp_path / "front", targets=[axonx]) as front:
+        await world.start(env={"AXONX_URL": front.url, "AXONX_SERVICE_TOKEN": front.token}, approvals={"rules": rules})
+        for spelling in (address, f" {axonx.url.upper()}/"):
+            assert "Not there." in (await world.use("submit", task="train", epochs=2, target=spelling))[1]
+        await world.propose(task="train", epochs=2)
+
+        _, card = await world.propose(task="train", task_name=name, target=address)
+        assert f"on `{axonx.url}`" in card.content
+        await world.click(ALICE, card, "Approve")
+        await world.quiet(tasks=True)
+        assert axonx.call("status", task_id=f"train#train#{name}")["run_id"] == world.store.runs.get(1).run_id
+        assert front.call("list_task_statuses") == []

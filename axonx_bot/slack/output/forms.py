@@ -72,7 +72,9 @@ def _shown(value: Any) -> str:
 
 def _inputs(plan: Plan, words: Words) -> list[Block]:
     required, inputs = plan.schema.get("required", ()), []
-    for name, field in sorted(fields(plan.schema).items(), key=lambda pair: pair[0] not in required):
+    known = fields(plan.schema)
+    for name in sorted(known, key=lambda name: (name not in required, name not in plan.arguments)):
+        field = known[name]
         text = _shown(plan.arguments.get(name))
         if blocks.clip(text, MAX_INPUT) != text:
             inputs.append(blocks.small_plain(words("form.too_long", name=name)))
@@ -95,7 +97,7 @@ def _control(field: Schema, text: str) -> Block:
 
 
 def _hint(field: Schema, words: Words) -> str:
-    hints = [field.get("description"), field.get("type")]
+    hints = [field.get("description", "").rstrip(".。"), field.get("type")]
     if field.get("default") not in (None, ""):
         hints.append(words("form.default", value=literal(field["default"])))
     return " · ".join(str(hint) for hint in hints if hint)
