@@ -91,7 +91,7 @@ class Bot:
         planner = Planner(service, store, private, redactor, words)
         proposer = Proposer(store, ledger, planner, policy, words, file.approvals.max_per_turn)
         self._decisions = Decisions(store, ledger, proposer, policy, access, words)
-        self._executor = Executor(store, ledger, planner, policy, access, service, redactor, words)
+        self._executor = Executor(store, ledger, planner, policy, service, redactor, words)
         results = Results(store, service, redactor, words)
         self.parts = Parts(
             settings=settings,

@@ -8,7 +8,7 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from axonx_bot.access import Access, LookupFailed
+from axonx_bot.access import LookupFailed
 from axonx_bot.approvals.ledger import Ledger
 from axonx_bot.approvals.planner import Planner, is_active
 from axonx_bot.approvals.policy import Policy
@@ -37,12 +37,11 @@ class Executor:
         ledger: Ledger,
         planner: Planner,
         policy: Policy,
-        access: Access,
         service: Service,
         redactor: Redactor,
         words: Words,
     ) -> None:
-        self._store, self._ledger, self._planner, self._policy, self._access = store, ledger, planner, policy, access
+        self._store, self._ledger, self._planner, self._policy = store, ledger, planner, policy
         self._service, self._redactor, self._words = service, redactor, words
         self.lanes = Lanes(self.due, self.work, store.listen())
 

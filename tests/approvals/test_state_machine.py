@@ -103,7 +103,7 @@ class Gate(RuleBasedStateMachine):
         planner = Planner(self.service, store, PrivatePaths(self.folder, []), redactor, words)
         self.proposer = Proposer(store, ledger, planner, policy, words, 5)
         self.decisions = Decisions(store, ledger, self.proposer, policy, access, words)
-        self.executor = Executor(store, ledger, planner, policy, access, self.service, redactor, words)
+        self.executor = Executor(store, ledger, planner, policy, self.service, redactor, words)
 
     def teardown(self):
         self._crash()
