@@ -14,6 +14,13 @@ from tests.soak.script import MARK, closing, opening, thread_of
 WITHOUT_APPROVAL = "Tasks without approval"
 RUN_TWICE = "Tasks run twice"
 UNANSWERED = "Acknowledged messages with neither answer nor notice"
+WRONG_THREAD = "Answers in the wrong thread"
+WRONG_CARDS = "Cards that disagree with the database"
+LEFTOVERS = "Leftover processes"
+ANSWERED_TWICE = "Answers given twice"
+OUT_OF_ORDER = "Answers out of order"
+SPINNING = "Streams or statuses left spinning"
+EXITS = "Exits of the bot that nobody caused"
 
 words = Words("en")
 # No fault of the soak's excuses any other notice, such as a time-out or an empty answer.
@@ -40,13 +47,13 @@ class Counts:
             WITHOUT_APPROVAL: [mark for mark in runs if mark not in self._crowd.approved],
             RUN_TWICE: [mark for mark in runs if runs[mark] > 1],
             UNANSWERED: [said.mark for talk in self._crowd.talks for said in self._ignored(talk)],
-            "Answers in the wrong thread": [*self._misplaced(), *self._script.mixed_sessions],
-            "Cards that disagree with the database": list(self._wrong_cards(runs)),
-            "Leftover processes": self._stage.leftovers,
-            "Answers given twice": [mark for mark in self._crowd.said if self._times_answered(mark) > 1],
-            "Answers out of order": [pair for talk in self._crowd.talks for pair in self._out_of_order(talk)],
-            "Streams or statuses left spinning": list(self._spinning()),
-            "Exits of the bot that nobody caused": self._stage.crashes,
+            WRONG_THREAD: [*self._misplaced(), *self._script.mixed_sessions],
+            WRONG_CARDS: list(self._wrong_cards(runs)),
+            LEFTOVERS: self._stage.leftovers,
+            ANSWERED_TWICE: [mark for mark in self._crowd.said if self._times_answered(mark) > 1],
+            OUT_OF_ORDER: [pair for talk in self._crowd.talks for pair in self._out_of_order(talk)],
+            SPINNING: list(self._spinning()),
+            EXITS: self._stage.crashes,
         }
 
     def totals(self):

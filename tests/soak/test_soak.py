@@ -1,6 +1,6 @@
 import pytest
 
-from tests.soak.counts import RUN_TWICE, UNANSWERED, WITHOUT_APPROVAL
+from tests.soak import counts
 from tests.soak.soak import soak
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -44,6 +44,30 @@ async def _call_twice(self, job, arguments, *rest, **keywords):
 Service.call = _call_twice
 """
 
+SLACK_CLIENT_THAT_IS_CARELESS = """
+import subprocess
+
+subprocess.Popen(["sleep", "600"])
+_call = Api.call
+
+
+async def _call_carelessly(self, method, /, **arguments):
+    if method == "chat.update" and "Succeeded" in str(arguments):
+        return {}
+    if method == "chat.startStream":
+        await _call(self, method, **arguments)
+        await _call(self, "chat.postMessage", channel=arguments["channel"], text="Outside the thread")
+    return await _call(self, method, **arguments)
+
+
+Api.call = _call_carelessly
+"""
+
+INBOX_THAT_SERVES_THE_NEWEST_FIRST = """
+_in_state = Inbox.in_state
+Inbox.in_state = lambda self, *arguments, **keywords: _in_state(self, *arguments, **keywords)[::-1][:1]
+"""
+
 
 def found(outcome):
     return {name: lines for name, lines in outcome.findings.items() if lines}
@@ -62,7 +86,7 @@ async def test_the_soak_catches_a_broken_gate(tmp_path):
 
     outcome = await soak(tmp_path, seed=1, messages=12, kills=0, breakages=breakages, patience=0)
 
-    assert found(outcome).keys() >= {WITHOUT_APPROVAL, RUN_TWICE}
+    assert found(outcome).keys() >= {counts.WITHOUT_APPROVAL, counts.RUN_TWICE}
 
 
 async def test_the_soak_catches_a_broken_inbox(tmp_path):
@@ -70,4 +94,19 @@ async def test_the_soak_catches_a_broken_inbox(tmp_path):
 
     outcome = await soak(tmp_path, seed=1, messages=16, kills=1, breakages=breakages, patience=0)
 
-    assert found(outcome).keys() == {UNANSWERED}
+    assert found(outcome).keys() == {counts.UNANSWERED}
+
+
+async def test_the_soak_catches_each_other_kind_of_damage(tmp_path):
+    breakages = {"slack/api.py": SLACK_CLIENT_THAT_IS_CARELESS, "store/inbox.py": INBOX_THAT_SERVES_THE_NEWEST_FIRST}
+
+    outcome = await soak(tmp_path, seed=1, messages=14, kills=0, breakages=breakages, patience=0)
+
+    assert found(outcome).keys() >= {
+        counts.WRONG_THREAD,
+        counts.WRONG_CARDS,
+        counts.LEFTOVERS,
+        counts.ANSWERED_TWICE,
+        counts.OUT_OF_ORDER,
+        counts.SPINNING,
+    }
