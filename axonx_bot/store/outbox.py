@@ -92,6 +92,9 @@ class Outbox(Table[Post]):
         post = self._first("thread_id = ? AND kind = ? AND key = ?", thread_id, kind, str(key))
         return post.ts if post else None
 
+    def timestamps(self, thread_id: int) -> set[str]:
+        return set(self._column("SELECT ts FROM outbox WHERE thread_id = ? AND ts IS NOT NULL", thread_id))
+
     def settle(self, post: Post, ts: str | None) -> None:
         """Slack has it, so its text and data need not be kept."""
         self.update(post.id, ts=ts, drawn=post.wanted, failures=0, tried_at=self._now(), body={}, data=None)

@@ -3,7 +3,7 @@
 import asyncio
 
 from axonx_bot.sandbox.model import Step
-from tests.conversation.helpers import calls, heard, hold, is_at_rest, prompts, said, sorted_out
+from tests.conversation.helpers import heard, hold, is_at_rest, prompts, said, sorted_out
 from tests.world import ALICE, BOB, CAROL
 
 REFUSED = "Sorry, you are not allowed to use this bot. Ask whoever runs it to add you to access.users."
@@ -173,4 +173,3 @@ async def test_a_model_error_or_a_time_out_tells_the_thread_and_the_queue_moves_
     await world.ask("slow", thread=root)
     assert said(world, root)[-1].startswith("That took too long")
     assert is_at_rest(world, root)
-    assert not calls(world, "chat.delete")

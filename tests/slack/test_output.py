@@ -13,7 +13,7 @@ from axonx_bot.slack.api import SlackBusy, open_api
 from axonx_bot.slack.chat import SlackChat
 from axonx_bot.slack.output.painter import Painter
 from axonx_bot.store import Store
-from axonx_bot.store.outbox import Notice
+from axonx_bot.store.outbox import Kind, Notice
 
 THREE_PAGES = "\n".join(letter * 7000 for letter in "abc")
 
@@ -78,6 +78,16 @@ async def test_a_second_attempt_takes_over_the_messages_of_the_first(desk, secon
         await reply.finish(second)
     assert shown(desk, root) == second.split()
     assert not any(message.streaming for message in desk.slack.thread(root))
+
+
+async def test_a_card_is_not_taken_for_an_unfinished_answer_even_if_slack_dropped_its_metadata(desk):
+    root, thread, turn = begin(desk)
+    card = desk.slack.post(root.channel, desk.slack.bot_user, root.ts, text="A card.")
+    desk.store.outbox.draw(thread.id, Kind.PROPOSAL, 1)
+    desk.store.outbox.settle(desk.store.outbox.get(1), card.ts)
+    async with desk.chat.reply(thread, turn, None) as reply:
+        await reply.finish("The answer.")
+    assert shown(desk, root) == ["A card.", "The answer."]
 
 
 async def test_text_that_the_model_takes_back_is_replaced(desk):

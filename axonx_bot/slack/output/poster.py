@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from axonx_bot.slack.api import Api, SlackRefused
-from axonx_bot.slack.history import History, metadata
+from axonx_bot.slack.history import History, OwnMessage, metadata
 from axonx_bot.slack.output.blocks import NO_UNFURLING, Block
 from axonx_bot.store import Store
 from axonx_bot.store.proposals import State
@@ -33,6 +33,14 @@ class Poster:
     async def delete(self, thread: Thread, ts: str) -> None:
         with suppress(SlackRefused):
             await self.api.retrying("chat.delete", channel=thread.channel, ts=ts)
+
+    async def unfinished_answer(self, thread: Thread, key: str) -> list[OwnMessage]:
+        """Our messages since the last answer that have this key, or none yet. A card is never one, key or no key."""
+        ours = await self.history.ours_after(thread, thread.answered_ts)
+        cards = self._store.outbox.timestamps(thread.id)
+        return [
+            message for message in ours if message.key in ("", key) and not (message.file_name or message.ts in cards)
+        ]
 
     def check_not_deleted(self, thread: Thread) -> None:
         if self._store.threads.get(thread.id).deleted:

@@ -149,8 +149,8 @@ class SlackReply:
         """Messages of this turn that we do not know: from before a crash, or from a call whose reply was lost."""
         self._pages = [page for page in self._pages if page.ts]
         known = {page.ts for page in self._pages}
-        for message in await self._poster.history.ours_after(self._thread, self._thread.answered_ts):
-            if message.ts not in known and not message.file_name and message.key in ("", self._key):
+        for message in await self._poster.unfinished_answer(self._thread, self._key):
+            if message.ts not in known:
                 self._page(len(self._pages)).take_over(message.ts, may_be_streaming=not message.key)
         self._may_have_strays = False
 
