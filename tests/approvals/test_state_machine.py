@@ -36,7 +36,7 @@ RULES = [{"match": {"arguments": {"epochs": 3}}, "required": 1}, {"match": {"arg
 FILE = BotFile.model_validate({"approvals": TWO_OF_RISK | {"expires_after": "1h", "rules": RULES}})
 
 # Each list is as long as it takes to give its items their odds.
-ACTS = ["approve"] * 9 + ["edit"] * 3 + ["reject"] + ["execute", "resume"] * 4 + ["wait", "regroup"] * 2 + ["restart"]
+ACTS = ["approve"] * 9 + ["edit"] * 3 + ["reject"] + ["execute", "resume"] * 3 + ["wait", "regroup"] * 2 + ["restart"]
 PEOPLE = [BOB, CAROL, DAVE] * 2 + [ALICE, EVE]
 FAULTS = ["slow group", "slow group", "slow answer", "drop", 502, "none"]
 
@@ -132,6 +132,13 @@ class Gate(RuleBasedStateMachine):
     def nothing_is_sent_without_a_quorum_for_exactly_those_arguments_and_never_twice(self):
         assert not self.breaches, (self.breaches, self._trail())
 
+    @invariant()
+    def every_vote_was_given_for_the_revision_that_is_shown(self):
+        for proposal in self.store.proposals.open_in(self.thread.id):
+            request = self.requests[proposal.id - 1]
+            assert (proposal.revision, proposal.plan.arguments) == (len(request.shown), request.shown[-1])
+            assert {(user, proposal.revision) for user in proposal.votes} <= request.approvals
+
     def _trail(self):
         rows = self.store.audit.between(0, float("inf"))
         return [(row.event, row.user, row.revision) for row in rows if row.proposal == self.breaches[0][1].id]
@@ -148,7 +155,7 @@ class Gate(RuleBasedStateMachine):
                 request = self.requests[-1]
                 revision = max(len(request.shown) - (dice.random() < 0.2), 1)
                 click = Click(request.id, revision, dice.choice(PEOPLE))
-                self.directory.pause = Pause() if dice.random() < 0.3 else None
+                self.directory.pause = Pause() if dice.random() < 0.4 else None
                 self._begin(self._press(act, request, click, dice.choice(list(NEEDED))), self.directory.pause)
             case "execute":
                 self.execute(dice.choice(FAULTS))
