@@ -26,16 +26,6 @@ async def talk(world, root, numbers, words=150):
         await world.ask(f"question {number}.", thread=root)
 
 
-async def talk_until_summary(world, root):
-    """Gives the number of the last question that was asked before the summary."""
-    for number in range(1, 30):
-        await talk(world, root, [number])
-        if row(world, root).context_tokens > 0.8 * BUDGET + 0.2 * sizes(world)[0] or row(world, root).compacted:
-            await world.until(lambda: summaries(world))
-            return number
-    raise AssertionError("no summary was made")
-
-
 async def test_old_turns_become_a_summary_while_recent_ones_cards_and_tasks_stay(world):
     await world.start(context={"max_tokens": BUDGET, "keep_turns": 2}, tasks={"follow_up": False})
     root, card = await world.propose(task="demo", x=1, y=2, task_name="before-summary")
@@ -43,19 +33,20 @@ async def test_old_turns_become_a_summary_while_recent_ones_cards_and_tasks_stay
     await world.quiet(tasks=True)
     await world.propose(task="demo", x=3, y=4, thread=root)
     session_id = row(world, root).session_id
-    last = await talk_until_summary(world, root)
-    await world.until(lambda: row(world, root).compacted)
+    for last in range(1, 30):
+        await talk(world, root, [last])
+        if request := next((request for request in world.model.requests if SUMMARY in request.text), None):
+            break
+    for number in (last - 2, last - 1):
+        assert f"question {number}." in request.prompt
+        assert f"answer {number}. " + "word " * 149 in request.prompt
+    assert "Request 2 (submit" in request.prompt
+    assert "#demo#before-summary on local: succeeded" in request.prompt
 
     await world.restart()
     await world.ask("where were we?", thread=root)
-    text = world.model.requests[-1].text
-    assert SUMMARY in text
-    for number in (last - 1, last):
-        assert f"question {number}." in world.model.requests[-1].prompt
-        assert f"answer {number}. " + "word " * 149 in world.model.requests[-1].prompt
-    assert f"question {last - 2}." not in text
-    assert "Request 2 (submit" in text
-    assert "#demo#before-summary on local: succeeded" in text
+    assert SUMMARY in world.model.requests[-1].text
+    assert f"question {last - 3}." not in request.text + world.model.requests[-1].text
     assert SUMMARY not in world.transcript()
     assert row(world, root).session_id == session_id
     assert max(sizes(world)) <= BUDGET

@@ -113,7 +113,8 @@ async def test_a_large_result_is_cut_with_a_hint(bot, axonx, tmp_path):
 @pytest.mark.slow
 async def test_a_failed_tasks_log_reaches_the_model_without_its_variables(bot):
     run = await job(bot, "submit", task="demo", x=1, y=2, fail=True, task_name="log-for-model")
-    await job(bot, "wait_task", task_id=run["task_id"], run_id=run["run_id"])
+    with pytest.raises(RuntimeError, match='"state":"failed"'):
+        await job(bot, "wait_task", task_id=run["task_id"], run_id=run["run_id"])
     assert "└" in (await job(bot, "read_task_log", task_id=run["task_id"]))["content"]
     _, result = await bot.use("read_task_log", task_id=run["task_id"])
     assert "Traceback" in result
