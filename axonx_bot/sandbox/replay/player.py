@@ -112,11 +112,13 @@ class Player:
         for words in self._answers.cut_short:
             await self._shown(words.strip()[:8])
         self._answers.playing = line.number
-        self._meet(self._following(line))
+        has_changed = self._meet(self._following(line))
         if isinstance(line, Restart):
-            await self._bot.kill()
-            await self._start(line)
-        elif isinstance(line, Event):
+            await self._restart(line)
+            return
+        if has_changed:  # the bot keeps its look-ups for minutes, which a replay does not wait out
+            await self._restart(Setup())
+        if isinstance(line, Event):
             await self._acts.inject(line.event)
         elif note := await self._acts.play(line):
             self._outcome.notes.append(f"line {line.number}: {note}")
@@ -137,6 +139,11 @@ class Player:
                 lambda: any(m.is_bot and words in m.content for m in self._slack.messages.values()), 10
             )
 
+    async def _restart(self, setup: Setup) -> None:
+        await self._bot.kill()
+        await self._start(setup)
+        await self._until(lambda: self._is_idle(tasks=False))
+
     async def _start(self, setup: Setup) -> None:
         if not self._is_fixed:
             self._config = self._config.under(setup)
@@ -154,7 +161,9 @@ class Player:
         end = next((at for at, other in enumerate(later) if isinstance(other, Act | Event)), len(later))
         return later[:end]
 
-    def _meet(self, lines: Iterable[Line]) -> None:
+    def _meet(self, lines: Iterable[Line]) -> bool:
+        """Whether any person or group has changed."""
+        before = dict(self._slack.users), dict(self._slack.groups)
         for line in lines:
             match line:
                 case Person(id=id, name=name, guest=guest):
@@ -163,6 +172,7 @@ class Player:
                     self._slack.groups[id] = members
                 case Channel(id=id, name=name):
                     self._slack.add_channel(id, name)
+        return before != (self._slack.users, self._slack.groups)
 
     def _release_all(self) -> None:
         for answer in self._answers.by_line.values():
