@@ -28,7 +28,7 @@ async def measure(rig: Rig) -> list[Row]:
             await _hold_one_conversation(rig, bot)
             await bot.process.stop()
             _copy_it(bot.database, turns)
-        for _ in range(1 if rig.is_quick else 3):
+        for _ in range(1 if rig.is_quick else 5):
             for bot, samples in pairs:
                 samples["Start-up"].append(await _start_up(bot))
         roots = [(await bot.first_word(USER)).message for bot, _ in pairs]

@@ -131,7 +131,7 @@ class Faults:
             async with asyncio.timeout(3 * AIM_SECONDS):
                 while not any(p.state is State.SENDING for p in self._stage.store.proposals.in_flight()):  # noqa: ASYNC110
                     await asyncio.sleep(0.002)
-                await asyncio.sleep(self._random.uniform(0, 0.02))
+                await asyncio.sleep(self._random.uniform(0, 0.04))
 
     def _fail(self, methods, error):
         for method in self._random.sample(methods, 2):

@@ -43,14 +43,14 @@ async def soak(folder, *, seed, messages, kills, breakages=None, patience=90, pr
                 progress(f"round {number} of {len(rounds)}: {', '.join(fault.__name__ for fault in planned)}")
             stage.slack.heal()
             script.overloads = 0
-            await _at_most(SETTLE_SECONDS, stage, lambda: _is_idle(stage, crowd))
+            came_to_rest = await _at_most(SETTLE_SECONDS, stage, lambda: _is_idle(stage, crowd))
             deciding.cancel()
 
         def is_whole():
             return _is_idle(stage, crowd) and not any(Counts(stage, crowd, script).findings().values())
 
         await _at_most(patience, stage, is_whole)
-        unfinished = [] if _is_idle(stage, crowd) else ["the bot never came to rest"]
+        unfinished = [] if came_to_rest else ["the bot never came to rest"]
         await stage.stop_bot()
         (folder / "slack.txt").write_text(transcript(stage.slack), encoding="utf-8")
         calls = (f"{time.time() - time.perf_counter() + call.at:.3f} {call}\n" for call in stage.slack.calls)
@@ -68,9 +68,11 @@ def _is_idle(stage, crowd):
 
 
 async def _at_most(seconds, stage, condition):
-    """A bot that does not get there is not an error here. The count will say what is missing."""
+    """Whether the condition came true in time."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             while not condition():
                 await asyncio.sleep(0.25)
                 await asyncio.shield(stage.revive_bot())
+            return True
+    return False
