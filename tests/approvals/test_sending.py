@@ -9,6 +9,7 @@ from tests.approvals.common import REFUSED, click, events, run_elsewhere
 from tests.world import ALICE, BOB
 
 
+@pytest.mark.slow
 async def test_a_name_is_erased_only_if_the_card_said_so_and_only_by_one_request(bot, proxy, axonx, name):
     _, unaware = await bot.propose(task="train", task_name=name)
     first = await run_elsewhere(axonx, task="train", task_name=name)
@@ -88,6 +89,7 @@ async def test_a_500_a_502_or_a_dropped_connection_is_never_sent_again(bot, prox
     assert "cannot be known" in bot.model.requests[-1].prompt
 
 
+@pytest.mark.slow
 async def test_somebody_elses_run_under_the_same_name_is_not_adopted(bot, proxy, axonx, name):
     root, card = await bot.propose(task="train", task_name=name)
     proxy.spoil("submit", forward=False, then=500)
