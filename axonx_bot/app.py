@@ -79,7 +79,7 @@ class Bot:
             await self._api.check_app_token()
         pool = Pool(framework, store, file)
         pool.end_survivors()
-        service = await stack.enter_async_context(connect(settings, redactor))
+        service = await stack.enter_async_context(connect(settings, redactor, store.proposals.any_unanswered))
         stack.push_async_callback(pool.close)
 
         chat = SlackChat(self._api, self._me, store, redactor)

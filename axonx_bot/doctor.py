@@ -45,7 +45,9 @@ class Doctor:
                 await self._slack(await stack.enter_async_context(open_api(self._settings.slack)))
             tools: list[Tool] = []
             with self._checking("AxonX"):
-                service = await stack.enter_async_context(connect(self._without_restart(), self._redactor))
+                service = await stack.enter_async_context(
+                    connect(self._without_restart(), self._redactor, self._is_sending)
+                )
                 tools = await self._axonx(service, config)
             if framework:
                 with self._checking("Model"):
@@ -91,6 +93,13 @@ class Doctor:
             "" if AGENT_SCOPE in me.scopes else "; without the Agents feature, threads get no status or Stop button"
         )
         self._report("ok", "Slack scopes", f"all granted{extras}")
+
+    def _is_sending(self) -> bool:
+        try:
+            with Store.read_only(self._settings.database) as store:
+                return store.proposals.any_unanswered()
+        except SetupError:
+            return False
 
     def _without_restart(self) -> Settings:
         """A running bot's own service is used as anyone's would be, so that it is not stopped afterwards."""
@@ -152,4 +161,4 @@ class Doctor:
             self._report("FAIL", what, str(error))
 
     def _report(self, verdict: str, what: str, text: str) -> None:
-        self._say(f"{verdict:<5}{what}: {' '.join(self._redactor.secrets(text).split())}")
+        self._say(f"{verdict:<5}{what}: {' '.join(self._redactor.credentials(text).split())}")

@@ -10,13 +10,13 @@ from axonx_bot.redact import Redactor
 turn_id: ContextVar[int | None] = ContextVar("turn_id", default=None)
 
 
-class _Formatter(logging.Formatter):
+class Formatter(logging.Formatter):
     def __init__(self, redactor: Redactor, as_json: bool) -> None:
         super().__init__()
         self._redactor, self._as_json = redactor, as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        message = self._redactor.secrets(super().format(record))
+        message = self._redactor.credentials(super().format(record))
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         turn = getattr(record, "turn", None) or turn_id.get()
         if self._as_json:
@@ -27,6 +27,6 @@ class _Formatter(logging.Formatter):
 
 def configure(redactor: Redactor, as_json: bool) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(redactor, as_json))
+    handler.setFormatter(Formatter(redactor, as_json))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("axonx_bot").setLevel(logging.INFO)

@@ -46,6 +46,10 @@ class Redactor:
                 text = _hide_cut(secret, text)
         return _TOKEN.sub(HIDDEN, text)
 
+    def credentials(self, text: str) -> str:
+        """As `secrets`, and the password in any URL, such as a proxy's."""
+        return _URL_PASSWORD.sub(rf"\1{HIDDEN}", self.secrets(text))
+
     def prose(self, text: str) -> str:
         """For what the model says, where a path such as /etc/hosts may be the answer: only our own folders go."""
         return self._folder.sub("…", self.secrets(text))
@@ -53,8 +57,7 @@ class Redactor:
     def log(self, text: str) -> str:
         """For a whole log, where every absolute path is a host's. A traceback keeps its frames, but no values."""
         text = _VARIABLE.sub("", _COLOUR.sub("", text))
-        text = _URL_PASSWORD.sub(rf"\1{HIDDEN}", self.prose(text))
-        return _ABSOLUTE_PATH.sub("…/", text)
+        return _ABSOLUTE_PATH.sub("…/", self._folder.sub("…", self.credentials(text)))
 
     def output(self, text: str) -> str:
         """For an error or a piece of a log: as `log`, and of a traceback only the exception stays."""

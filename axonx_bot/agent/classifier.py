@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 DEFAULT_BASE_URL = "https://api.anthropic.com"
 TIMEOUT_SECONDS = 10
 MESSAGE_CHARACTERS = 2000
-ANSWER_TOKENS = 32
+ANSWER_TOKENS = 256  # room for a model that thinks before it answers
 # Chinese has no spaces, so only the letters of other scripts can make a label part of a longer word.
 SPACED_LETTER = r"[^\W\u3400-\u9fff]"
 
@@ -59,6 +59,8 @@ class Classifier:
         except (anthropic.AnthropicError, AttributeError, TypeError, ValueError):
             # The library does not validate a 200, which from a wrong base URL can be any page.
             raise ClassifierError("the model's reply was not a message") from None
+        if not answer.strip():
+            raise ClassifierError("the model's reply had no text; choose a classifier_model that does not think first")
         return match_label(answer, self._labels)
 
     async def close(self) -> None:

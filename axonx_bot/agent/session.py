@@ -73,6 +73,7 @@ class Result:
     """Each reply's `text` and tool `calls`, by the reply's ID."""
     unfinished: str = ""
     """The text of the reply that is still arriving."""
+    request_tokens: int = 0
     compacted: bool = False
     failure: Failure | None = None
     error: str = ""
@@ -221,9 +222,11 @@ def _follow_stream(event: dict[str, Any], result: Result, listener: Listener) ->
     match event:
         case {"type": "message_start", "message": message}:
             result.unfinished = ""
-            listener.on_request(_input_tokens(message.get("usage") or {}))
-        case {"type": "message_delta", "usage": dict(usage)}:  # some providers count the input only here
-            listener.on_request(_input_tokens(usage))
+            result.request_tokens = _input_tokens(message.get("usage") or {})
+            listener.on_request(result.request_tokens)
+        # Some providers count the input only here, and others leave the cached part out of it.
+        case {"type": "message_delta", "usage": dict(usage)}:
+            listener.on_request(max(result.request_tokens, _input_tokens(usage)))
         case {"delta": {"type": "text_delta", "text": delta}}:
             result.unfinished += delta
             listener.on_text(result.text())

@@ -66,7 +66,7 @@ class Router:
         if not self._classifier:
             return Routed(Route())
         name, how = await self._choose(self._classifier, thread, text)
-        if name != thread.route:
+        if name != thread.route and how != "failed":  # after a failed call, the next message is labelled
             self._store.threads.update(thread.id, route=name)
         trace.add(f"route_{how}", route=name)
         route = self._routes[name]
@@ -89,7 +89,8 @@ class Router:
             label = await classifier.label(text) if text else None
         except ClassifierError as error:
             log.warning("The classifier failed: %s", error)
-            label = None
+            self._recorder.label(None)
+            return default_route(self._settings), "failed"
         self._recorder.label(label)
         return (label, "labelled") if label else (default_route(self._settings), "default")
 

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -36,7 +36,8 @@ _NO_VARIABLES_IN_LOGS = {"LOGURU_DIAGNOSE": "NO"}
 
 
 @asynccontextmanager
-async def connect(settings: Settings, redactor: Redactor) -> AsyncIterator[Service]:
+async def connect(settings: Settings, redactor: Redactor, is_sending: Callable[[], bool]) -> AsyncIterator[Service]:
+    """`is_sending` says at the end whether AxonX may be working on a request that is no Task yet."""
     words = Words(settings.axonx.language)
     # A connection for each call: a kept one that had gone stale would turn "never sent" into "perhaps sent".
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True, limit=0)) as http:
@@ -54,7 +55,7 @@ async def connect(settings: Settings, redactor: Redactor) -> AsyncIterator[Servi
         finally:
             keeper.cancel()
             await asyncio.wait([keeper])
-            await local.stop_if_idle()
+            await local.stop_if_idle(is_sending())
 
 
 class _LocalService:
@@ -122,8 +123,11 @@ class _LocalService:
             await asyncio.sleep(0.1)
         return False
 
-    async def stop_if_idle(self) -> None:
+    async def stop_if_idle(self, is_sending: bool) -> None:
         if not (process := self._process()):
+            return
+        if is_sending:
+            log.info("Leaving the AxonX service running (pid %d) for a request that it has not answered", process.pid)
             return
         try:
             statuses = await self._service.call("list_task_statuses", timeout=LOOK_SECONDS)

@@ -45,6 +45,8 @@ _SERVER_ERRORS = (
     "service_unavailable",
     "request_timeout",
     "messaging_processing_failed",
+    "team_added_to_org",
+    "org_login_required",
 )
 
 
@@ -85,6 +87,7 @@ class Api:
         self._client = AsyncWebClient(
             settings.bot_token, settings.api_url, CALL_SECONDS, session=http, retry_handlers=[]
         )
+        self.proxy = self._client.proxy  # which the SDK takes from the environment, and files must use too
         self._recent: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=max(CALLS_A_MINUTE.values())))
         self._blocked_until: dict[str, float] = {}
         self._urgent_waiting: Counter[str] = Counter()
@@ -160,14 +163,16 @@ class Api:
         except SlackApiError as error:
             status = getattr(error.response, "status_code", 500)
             data = getattr(error.response, "data", None)
-            code = str(data.get("error") or status) if isinstance(data, dict) else str(status)
+            slacks_code = data.get("error") if isinstance(data, dict) else None  # a proxy's error has none
+            code = str(slacks_code or status)
             metrics.slack_errors.labels(method, code).inc()
             if status == 429 or code in ("ratelimited", "rate_limited"):
                 self._blocked_until[limit] = time.monotonic() + max(
                     float(error.response.headers.get("Retry-After", 1)), 0.1
                 )
                 return None
-            raise (SlackSilent(code) if status >= 500 or code in _SERVER_ERRORS else SlackRefused(code)) from None
+            is_final = slacks_code and status < 500 and code not in _SERVER_ERRORS
+            raise (SlackRefused(code) if is_final else SlackSilent(code)) from None
         except (aiohttp.ClientError, SlackClientError, TimeoutError, ValueError) as error:
             metrics.slack_errors.labels(method, "no_reply").inc()
             raise SlackSilent(type(error).__name__) from None

@@ -96,6 +96,9 @@ class Proposals(Table[Proposal]):
         """Those that were perhaps sent come before those that were not."""
         return self._select("state IN ('approved', 'sending', 'unconfirmed') ORDER BY state = 'approved', changed_at")
 
+    def any_unanswered(self) -> bool:
+        return bool(self._count("state IN ('sending', 'unconfirmed')"))
+
     def open_in(self, thread_id: int) -> list[Proposal]:
         return self._select("thread_id = ? AND +state IN ('pending', 'approved', 'sending', 'unconfirmed')", thread_id)
 

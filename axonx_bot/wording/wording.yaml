@@ -115,6 +115,9 @@ trace.route_labelled: ["route: {route} (labelled by the classifier)", "路由：
 trace.route_default:
   - "route: {route} (the default, for want of a clear label)"
   - "路由：{route}（没有明确分类，使用默认）"
+trace.route_failed:
+  - "route: {route} (the default, because the classifier failed)"
+  - "路由：{route}（分类器出错，使用默认）"
 trace.route_kept: ["route: {route} (kept from the first message)", "路由：{route}（沿用首条消息）"]
 trace.passage: ["passage: {source} · {heading}", "段落：{source} · {heading}"]
 trace.no_passage: ["passage: none matched", "段落：没有匹配"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from axonx_bot.agent.session import Listener, Result, _follow_stream
 from axonx_bot.sandbox.model import Step, call
 from tests.agent.helpers import row, write
 from tests.world import ALICE
@@ -131,3 +132,17 @@ async def test_the_request_size_is_flat_over_200_turns(world):
     assert peaks[-1] <= 1.05 * peaks[0]
     assert summaries(world) < 15
     assert row(world, root).session_id == session_id
+
+
+@pytest.mark.parametrize(
+    ("at_start", "at_end"),
+    [({"input_tokens": 10, "cache_read_input_tokens": 30000}, {"input_tokens": 10}), ({}, {"input_tokens": 30010})],
+)
+def test_a_requests_size_is_read_wherever_the_provider_puts_it(at_start, at_end):
+    counted, result = [], Result()
+    for event in (
+        {"type": "message_start", "message": {"usage": at_start}},
+        {"type": "message_delta", "usage": at_end},
+    ):
+        _follow_stream(event, result, Listener(on_request=counted.append))
+    assert counted[-1] == 30010

@@ -10,7 +10,7 @@ from PIL import Image
 from yarl import URL
 
 from axonx_bot.conversation.tags import tag
-from axonx_bot.slack.intake.decoding import plain
+from axonx_bot.slack.intake.decoding import plain, text_of
 from axonx_bot.slack.intake.files import is_slacks
 from tests.conversation.helpers import calls, prompts, said
 from tests.world import ALICE, BOB
@@ -160,3 +160,9 @@ async def test_the_token_goes_to_no_other_host_directly_or_by_a_redirect(bot):
     assert "moved within Slack" in prompts(bot)[0]
     await bot.shown(root, "away.txt: skipped")
     await bot.shown(root, "unmarked.txt: skipped, because it is not stored in Slack.")
+
+
+def test_our_own_answer_is_read_back_whole_when_slack_has_made_rich_text_of_it():
+    section = {"type": "rich_text_section", "elements": [{"type": "text", "text": "The start, and the end."}]}
+    message = {"bot_id": "B1", "text": "The start…", "blocks": [{"type": "rich_text", "elements": [section]}]}
+    assert text_of(message) == "The start, and the end."

@@ -13,6 +13,7 @@ from axonx_bot import processes
 from axonx_bot.errors import SetupError
 from axonx_bot.sandbox.service import free_port, plugin_path, write_config
 from tests.tasks.helpers import approve, command, endings, held, shows
+from tests.world import ALICE
 
 pytestmark = pytest.mark.timeout(400)
 
@@ -129,3 +130,15 @@ async def test_a_service_that_cannot_start_points_to_its_log(own):
     with pytest.raises(SetupError, match=r"did not start; read .*service\.log"):
         await own.start()
     assert "missing" in (own.folder / ".axonx/agent/service.log").read_text()
+
+
+@pytest.mark.slow
+async def test_the_service_is_left_running_for_an_approved_job_that_has_not_answered(own):
+    config = own.folder / "axonx.yaml"
+    config.write_text(config.read_text() + "components: {agent: {default: {job_tools: [python]}}}\n")
+    await own.start()
+    _, card = await own.propose("python", code="import time; time.sleep(200)", timeout=250)
+    await own.click(ALICE, card, "Approve")
+    await own.until(lambda: service_of(own).children())
+    await own.stop()
+    assert service_of(own).children()

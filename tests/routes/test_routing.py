@@ -57,11 +57,15 @@ async def test_the_first_message_is_labelled_once_and_every_message_is_searched(
 
 async def test_an_unknown_ambiguous_or_failed_label_takes_the_default_route_which_searches_nothing(desk):
     answers = {"账号问题。": "账号", "weather": "other", "network or 账号": "other"}
-    for answer, route in [*answers.items(), (Step(error=(500, "down")), "other")]:
+    for answer, route in [*answers.items(), (Step(error=(500, "down")), None), ("", None)]:
         desk.model.label = [answer]
         root = await desk.ask("my VPN drops")
         assert desk.store.threads.at(root.channel, root.ts).route == route
         assert desk.answers(root) == ["OK."] and "<runbook" not in desk.model.requests[-1].prompt
+
+    desk.model.label = ["network"]
+    await desk.ask("my VPN still drops", thread=root)
+    assert "backup line" in desk.model.requests[-1].prompt
 
 
 async def test_a_pinned_channel_skips_the_call_and_its_route_narrows_the_tools(desk):

@@ -48,6 +48,9 @@ def text_of(message: Mapping[str, Any]) -> str:
     blocks = [block for holder in (message, *attachments) for block in holder.get("blocks") or ()]
     markdown = [escape(block["text"]) for block in blocks if block.get("type") == "markdown"]
     own = "\n".join(markdown) or message.get("text") or ""
+    if message.get("bot_id") and not markdown and own.endswith("…"):
+        # Slack hands our Markdown back as rich text, and `text` is only the start that a notification shows.
+        own = "\n".join(escape(_cell(block)) for block in blocks if block.get("type") == "rich_text") or own
     sections = [block["text"]["text"] for block in blocks if block.get("type") == "section" and "text" in block]
     tables = [escape(_table(block.get("rows") or [])) for block in blocks if block.get("type") == "table"]
     parts = [own, *(section for section in sections if section not in own), *tables, *map(_quoted, attachments)]

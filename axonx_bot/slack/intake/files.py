@@ -46,7 +46,9 @@ async def download(api: Api, file: File, limit: int) -> tuple[File, bytes]:
         for _ in range(MAX_REDIRECTS):
             if not is_slacks(url, api.settings.api_url):
                 break
-            async with api.http.get(url, headers=headers, allow_redirects=False, timeout=_TIMEOUT) as response:
+            async with api.http.get(
+                url, headers=headers, allow_redirects=False, proxy=api.proxy, timeout=_TIMEOUT
+            ) as response:
                 if "Location" not in response.headers:
                     return file, await _body(response, file, limit)
                 url = url.join(URL(response.headers["Location"]))

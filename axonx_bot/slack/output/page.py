@@ -142,7 +142,7 @@ class Page:
                 self._shown = wanted
 
     async def _stop_stream(self, chunks: list[dict[str, str]]) -> None:
-        stopped = await self._api.call(
+        await self._api.call(
             "chat.stopStream",
             channel=self._thread.channel,
             ts=self.ts,
@@ -150,7 +150,6 @@ class Page:
             metadata=metadata(self._key),
             session_status=self._poster.status(self._thread),
         )
-        await self._poster.check_in_thread(self._thread, stopped)
 
     # Posting and updating
 

@@ -139,7 +139,7 @@ class Painter:
         slot = await self._api.retrying("files.getUploadURLExternal", filename=name, length=len(data))
         try:
             async with self._api.http.post(
-                slot["upload_url"], data=data, timeout=aiohttp.ClientTimeout(120)
+                slot["upload_url"], data=data, proxy=self._api.proxy, timeout=aiohttp.ClientTimeout(120)
             ) as response:
                 response.raise_for_status()
         except (aiohttp.ClientError, TimeoutError) as error:

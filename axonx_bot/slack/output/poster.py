@@ -24,7 +24,12 @@ class Poster:
         self.check_not_deleted(thread)
         content = _content(key, text, blocks)
         posted = await self.api.call("chat.postMessage", channel=thread.channel, thread_ts=thread.ts, **content, **how)
-        await self.check_in_thread(thread, posted)
+        # Slack puts a reply to a deleted message in the channel, and this is the only sign. It is no sign after a
+        # stream, whose documented reply never has a `thread_ts`.
+        if "thread_ts" not in posted["message"]:
+            self._store.threads.update(thread.id, deleted=True)
+            await self.delete(thread, posted["ts"])
+            raise ThreadDeleted
         return str(posted["ts"])
 
     async def update(self, thread: Thread, ts: str, key: str, text: str, blocks: list[Block], **how: bool) -> None:
@@ -44,13 +49,6 @@ class Poster:
 
     def check_not_deleted(self, thread: Thread) -> None:
         if self._store.threads.get(thread.id).deleted:
-            raise ThreadDeleted
-
-    async def check_in_thread(self, thread: Thread, reply: dict[str, Any]) -> None:
-        """Slack puts a reply to a deleted message in the channel, and a missing `thread_ts` is the only sign."""
-        if "message" in reply and "thread_ts" not in reply["message"]:
-            self._store.threads.update(thread.id, deleted=True)
-            await self.delete(thread, reply["ts"])
             raise ThreadDeleted
 
     def status(self, thread: Thread) -> str:

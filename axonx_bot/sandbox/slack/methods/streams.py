@@ -71,7 +71,9 @@ def stop(slack: Workspace, args: Json) -> Json:
     slack.end_stream(message)
     slack.set_status(message.thread_key, status)
     slack.echoes.append(payloads.changed(slack, message, before))
-    return {"channel": message.channel, "ts": message.ts, "message": payloads.message(slack, message)}
+    # As in Slack's own example of this reply.
+    stopped = {key: value for key, value in payloads.message(slack, message).items() if key != "thread_ts"}
+    return {"channel": message.channel, "ts": message.ts, "message": stopped}
 
 
 def _live(slack: Workspace, args: Json, after_stop_button: str) -> tuple[Message, Stream]:
