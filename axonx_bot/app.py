@@ -82,8 +82,7 @@ class Bot:
         service = await stack.enter_async_context(connect(settings, redactor, store.proposals.any_unanswered))
         stack.push_async_callback(pool.close)
 
-        chat = SlackChat(self._api, self._me, store, redactor)
-        chat.directory.witness = self._recorder
+        chat = SlackChat(self._api, self._me, store, redactor, self._recorder)
         self._access = access = Access(file.access, chat.directory)
         self._policy = policy = Policy(file, access)
         ledger = Ledger(store)

@@ -15,6 +15,7 @@ from axonx_bot.conversation.routes import open_runbooks
 from axonx_bot.errors import SetupError
 from axonx_bot.jobs import Refused, Service, ServiceError, connect
 from axonx_bot.jobs.local import TOKEN_FILE
+from axonx_bot.recording import Recorder
 from axonx_bot.settings import Settings, is_group
 from axonx_bot.slack.api import Api, Identity, open_api
 from axonx_bot.slack.directory import SlackDirectory
@@ -83,7 +84,7 @@ class Doctor:
         file = self._settings.file
         listed = {"access.users": file.access.users, "approvals.approvers": file.approvals.approvers}
         listed |= {f"approvals.rules[{at}].approvers": rule.approvers for at, rule in enumerate(file.approvals.rules)}
-        directory = SlackDirectory(api, me)
+        directory = SlackDirectory(api, me, Recorder(None, self._redactor))
         for setting, who in ((setting, who) for setting, people in listed.items() for who in people):
             try:
                 await (directory.members(who, 60) if is_group(who) else directory.person(who))

@@ -157,7 +157,7 @@ class TurnQueue:
 
     def _explanation(self, turn: Turn, ending: Ending) -> Notice:
         per_turn, per_day = self._parts.pool.turn_cap_usd, self._parts.settings.file.spending.per_day_usd
-        text = self._parts.words(f"turn.{ending}", per_turn=per_turn, per_day=per_day)
+        text = self._parts.words(f"turn.{ending}", per_turn=f"{per_turn or 0:g}", per_day=f"{per_day or 0:g}")
         if ending is Ending.UNDELIVERED:  # the thread takes no message, so its author hears in the channel
             return Notice(text, turn.error, only_for=turn.user, in_channel=True)
         return Notice(text, turn.error)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from axonx_bot.conversation import Quote
+from axonx_bot.recording import Recorder
 from axonx_bot.redact import Redactor
 from axonx_bot.slack.api import Api, Identity, SlackError
 from axonx_bot.slack.directory import SlackDirectory
@@ -23,8 +24,8 @@ log = logging.getLogger(__name__)
 
 
 class SlackChat:
-    def __init__(self, api: Api, me: Identity, store: Store, redactor: Redactor) -> None:
-        self.directory = SlackDirectory(api, me)
+    def __init__(self, api: Api, me: Identity, store: Store, redactor: Redactor, recorder: Recorder) -> None:
+        self.directory = SlackDirectory(api, me, recorder)
         self.poster = Poster(api, History(api, me), store)
         self._api, self._me, self._redactor = api, me, redactor
         self._streams = Streams(api, self.directory)

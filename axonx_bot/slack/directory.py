@@ -16,10 +16,9 @@ MAX_ENTRIES = 10_000
 
 
 class SlackDirectory:
-    def __init__(self, api: Api, me: Identity) -> None:
+    def __init__(self, api: Api, me: Identity, recorder: Recorder) -> None:
         self._api, self._me = api, me
-        self.witness: Recorder | None = None
-        """Told what Slack said, so that a replay has the same people."""
+        self._recorder = recorder  # so that a replay has the same people
         self._cache: dict[str, tuple[float, dict[str, Any]]] = {}
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -31,14 +30,12 @@ class SlackDirectory:
         is_limited = any(map(found.get, ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot", "deleted")))
         name = profile.get("display_name") or profile.get("real_name") or found.get("name") or user
         person = Person(name, team or self._me.team, is_ours and not is_limited)
-        if self.witness:
-            self.witness.person(user, person.name, person.is_member)
+        self._recorder.person(user, person.name, person.is_member)
         return person
 
     async def members(self, group: str, max_age: float) -> Collection[str]:
         members = frozenset((await self._look_up("usergroups.users.list", "usergroup", group, max_age))["users"])
-        if self.witness:
-            self.witness.group(group, members)
+        self._recorder.group(group, members)
         return members
 
     async def name(self, user: str) -> str:
@@ -59,8 +56,7 @@ class SlackDirectory:
         except LookupFailed:
             return channel
         name = str(found["channel"].get("name", channel))
-        if self.witness:
-            self.witness.channel(channel, name)
+        self._recorder.channel(channel, name)
         return name
 
     async def _look_up(self, method: str, argument: str, id: str, max_age: float) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from sqlite_utils import Database
 from axonx_bot.errors import SetupError
 from axonx_bot.store.audit import Audit, AuditRow
 from axonx_bot.store.inbox import Inbox, Item
-from axonx_bot.store.migrations import KNOWN_STEPS, steps
+from axonx_bot.store.migrations import steps
 from axonx_bot.store.outbox import Outbox, Post
 from axonx_bot.store.processes import Process, Processes
 from axonx_bot.store.proposals import Proposal, Proposals
@@ -94,6 +94,6 @@ def _checked(connection: sqlite3.Connection, path: Path) -> Database:
         applied = {step.name for step in steps.applied(db)}
     except sqlite3.DatabaseError as error:
         raise SetupError(f"{path} cannot be read ({error}); restore it from a backup") from error
-    if applied - KNOWN_STEPS:
+    if applied - {step.name for step in steps.pending(Database(memory=True))}:
         raise SetupError(f"{path} was written by a newer axonx-bot; upgrade, or restore an older backup")
     return db

@@ -93,6 +93,3 @@ CREATE TABLE processes (id INTEGER PRIMARY KEY, pid INTEGER NOT NULL, started RE
 def first_layout(db: Database) -> None:
     for statement in _FIRST_LAYOUT.split(";\n")[:-1]:
         db.execute(statement)
-
-
-KNOWN_STEPS = {"first_layout"}

@@ -68,7 +68,7 @@ async def test_run_demo_and_replay_work_when_installed(world, installed):
             if url := re.search(r"http://127\.0\.0\.1:\S+", line.decode()):
                 break
         async with aiohttp.ClientSession() as http, http.get(url[0]) as page:
-            assert page.status == 200 and "scripted" in await page.text()
+            assert page.status == 200 and "<title>axonx-bot demo</title>" in await page.text()
     finally:
         demo.send_signal(signal.SIGINT)
     assert await demo.wait() == 0

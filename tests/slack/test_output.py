@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from axonx_bot.recording import Recorder
 from axonx_bot.redact import Redactor
 from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.settings.environment import SlackSettings
@@ -25,7 +26,7 @@ async def desk(tmp_path):
         store = stack.enter_context(Store.open(tmp_path / "bot.sqlite3"))
         settings = SlackSettings(slack.bot_token, slack.app_token, "", slack.api_url)
         api = await stack.enter_async_context(open_api(settings))
-        chat = SlackChat(api, await api.identify(), store, Redactor([]))
+        chat = SlackChat(api, await api.identify(), store, Redactor([]), Recorder(None, Redactor([])))
         yield SimpleNamespace(slack=slack, store=store, api=api, chat=chat)
 
 
