@@ -112,6 +112,7 @@ async def test_a_connection_that_was_never_made_is_tried_again(bot, proxy):
     assert len(proxy.received["submit"]) == 1
 
 
+@pytest.mark.slow
 async def test_an_approval_that_waits_for_axonx_can_be_withdrawn_lapse_or_lose_its_quorum(world, proxy):
     quick = {"match": {"arguments": {"epochs": 2}}, "expires_after": "1h"}
     await world.start(approvals={"approvers": [BOB], "rules": [quick]})

@@ -1,10 +1,13 @@
 """The demo's script, through the whole bot."""
 
+import pytest
+
 from axonx_bot.sandbox.demo import script
 from axonx_bot.sandbox.demo.launch import SETTINGS
 from tests.world import BOB
 
 
+@pytest.mark.slow
 async def test_the_script_answers_from_what_the_tools_return(world):
     world.model.respond = script.respond
     await world.start(**SETTINGS)

@@ -151,6 +151,7 @@ async def test_the_log_holds_no_secret_even_when_an_error_quotes_one(world):
     assert not [secret for secret in secrets if secret in world.process.log]
 
 
+@pytest.mark.slow
 async def test_a_backup_of_a_running_bot_restores_its_sessions_and_cards(bot):
     root, card = await bot.propose(task="demo", x=20, y=22)
     other_root, other_card = await bot.propose(task="demo", x=1, y=1)

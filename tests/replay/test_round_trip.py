@@ -20,6 +20,7 @@ async def replayed(path):
     return result.stdout
 
 
+@pytest.mark.slow
 async def test_a_recorded_approval_replays_to_the_same_transcript_and_holds_no_secret(world):
     slack, path = world.slack, world.folder / "incident.jsonl"
     slack.add_user("U0DANA", "Dana")

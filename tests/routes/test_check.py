@@ -8,6 +8,7 @@ from tests.cli import axonx_bot
 ROUTES = {"data": {}, "网络": {}, "other": {"default": True}}
 
 
+@pytest.mark.slow
 async def test_it_prints_the_accuracy_and_each_confusion(world):
     world.configure(routes=ROUTES, env={"SLACK_BOT_TOKEN": ""})
     labels = {"no prices": "Data.", "断网了": "data", "thanks": "no idea", "很慢": "网络问题。", "bad rows": "hmm"}
@@ -29,6 +30,7 @@ async def test_it_prints_the_accuracy_and_each_confusion(world):
     ]
 
 
+@pytest.mark.slow
 async def test_a_failing_model_is_an_error_and_not_a_score(world):
     world.configure(routes=ROUTES)
     world.model.label = [Step(error=(401, "no"))]

@@ -3,12 +3,14 @@
 import asyncio
 
 import psutil
+import pytest
 
 from axonx_bot.sandbox.model import call
 from tests.tasks.helpers import approve, endings, finish, held, job, release, shows, unique
 from tests.world import ALICE, BOB
 
 
+@pytest.mark.slow
 async def test_runs_that_were_killed_replaced_or_deleted_while_the_bot_was_down_share_one_turn(bot, axonx):
     names = [unique(stem) for stem in ("killed", "replaced", "deleted")]
     killed, replaced, deleted = (f"base#slow#{name}" for name in names)
@@ -44,6 +46,7 @@ async def test_runs_that_were_killed_replaced_or_deleted_while_the_bot_was_down_
     assert all(f"Task {task_id} on local" in request.prompt for task_id in (killed, replaced, deleted))
 
 
+@pytest.mark.slow
 async def test_a_chain_goes_on_only_by_the_requesters_clicks(bot, axonx):
     first, second = unique("etl"), unique("train")
     etl, train = f"base#demo#{first}", f"train#train#{second}"

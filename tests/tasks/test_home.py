@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.tasks.helpers import held, home, release, shows, unique
 from tests.world import ALICE, BOB, CAROL
 
@@ -12,6 +14,7 @@ def link(message):
     return f"/archives/{message.channel}/p{message.ts.replace('.', '')}?thread_ts={message.thread_key[1]}"
 
 
+@pytest.mark.slow
 async def test_home_follows_a_request_from_its_approvers_to_its_requester(world, axonx):
     await world.start(approvals={"approvers": [BOB, CAROL], "required": 2})
     assert await home(world, BOB) == EMPTY

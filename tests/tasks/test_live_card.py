@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.tasks.helpers import approve, command, endings, files, held, job, release, shows, unique
 from tests.world import ALICE, BOB
@@ -60,6 +61,7 @@ async def test_a_card_follows_its_task_to_success_and_can_run_it_again(bot, axon
     assert len(endings(bot, root)) == 1
 
 
+@pytest.mark.slow
 async def test_a_card_rests_while_nothing_changes_and_cancel_needs_an_approval(world, axonx):
     rules = [{"match": {"job": "cancel"}, "approvers": [BOB]}]
     await world.start(approvals={"rules": rules})
