@@ -1,10 +1,11 @@
 """Nothing is lost or doubled when the connection, or the bot itself, goes away."""
 
-import socket
-
 import aiohttp
 import pytest
 
+from axonx_bot.errors import SetupError
+from axonx_bot.sandbox.service import free_port
+from axonx_bot.slack.intake import transport
 from tests.conversation.helpers import calls, heard, hold, is_at_rest, prompts, said, sorted_out
 from tests.world import ALICE, BOB
 
@@ -68,13 +69,37 @@ async def test_events_sent_while_a_socket_is_being_replaced_are_answered_once(bo
     assert [said(bot, root) for root in roots] == [["OK."]] * 3
 
 
-async def test_http_mode_answers_signed_events_and_clicks_and_nothing_else(world):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+async def test_a_socket_that_cannot_be_opened_stops_start_up_with_the_cause(world, monkeypatch):
+    monkeypatch.setattr(transport, "CONNECT_SECONDS", 0.5)
+    world.slack.failing_handshakes = 1000
+    with pytest.raises(SetupError, match="WebSocket cannot be opened"):
+        await world.start()
+
+
+async def start_over_http(world):
+    """Gives the address that Slack delivers to."""
+    port = free_port()
     slack, url = world.slack, f"http://127.0.0.1:{port}/slack/events"
     slack.deliver_to(url)
-    slack.scopes.remove("assistant:write")  # as with the manifest that has no Agents feature
     await world.start(env={"SLACK_APP_TOKEN": "", "SLACK_SIGNING_SECRET": slack.signing_secret}, http={"port": port})
+    return url
+
+
+async def test_http_mode_finds_a_missed_reply_without_a_restart(world, monkeypatch):
+    monkeypatch.setattr(transport, "HTTP_CATCH_UP_SECONDS", 0.5)
+    await start_over_http(world)
+    root = await world.ask("hello")
+    for words in ("missed once", "missed again"):
+        await world.slack.say(ALICE, words, thread=root, deliver=False)
+        await heard(world, words)
+    await world.quiet()
+    assert asked(world) == ["hello", "missed once", "missed again"]
+
+
+async def test_http_mode_answers_signed_events_and_clicks_and_nothing_else(world):
+    slack = world.slack
+    slack.scopes.remove("assistant:write")  # as with the manifest that has no Agents feature
+    url = await start_over_http(world)
     await slack.send_payload("events_api", {"type": "url_verification", "challenge": "echo me"})
     await slack.send_event({"type": "invented_tomorrow"})
     root, card = await world.propose(task="slow")

@@ -3,6 +3,7 @@
 import asyncio
 
 from axonx_bot.sandbox.model import Step, call
+from axonx_bot.slack.output import page
 from tests.conversation.helpers import calls, hold, is_at_rest, said
 from tests.world import ALICE
 
@@ -105,6 +106,20 @@ async def test_an_answer_arrives_once_through_a_fault_in_the_middle_of_its_strea
         assert answer.removeprefix("✓ Listing Tasks\n") == "One two.\n\nThree four.", fault
         assert is_at_rest(bot, root), fault
     assert bot.transcript().count("✓ Listing Tasks") == 5
+
+
+async def test_a_stream_that_nears_slacks_age_limit_is_closed_and_its_message_updated(bot, monkeypatch):
+    root = await bot.ask("hello")
+    gate = await ask_in_two_parts(bot, root)
+    reply = bot.slack.thread(root)[-1]
+    assert reply.streaming
+    monkeypatch.setattr(page, "STREAM_SECONDS", 0)
+    await bot.until(lambda: not reply.streaming)
+    assert bot.slack.status(root) == "processing"
+    gate.set()
+    await bot.quiet()
+    assert said(bot, root) == ["OK.", "First, the rest."]
+    assert is_at_rest(bot, root)
 
 
 async def test_without_streaming_or_statuses_the_answer_is_posted_and_updated(bot):

@@ -25,6 +25,18 @@ async def test_a_mention_or_a_direct_message_begins_a_session_that_replies_conti
     assert len(prompts(bot)) == 4
 
 
+async def test_a_group_message_needs_a_mention_and_works_without_an_app_mention_event(bot):
+    bot.slack.add_channel("CGROUP", "mpdm-alice--bob-1", kind="mpim")
+    await bot.slack.say(ALICE, "between us", "CGROUP")
+    root = await bot.mention("hello", channel="CGROUP", deliver=False)
+    [event] = [event for event in bot.slack.events_for(root) if event["type"] == "message"]
+    await bot.slack.send_event(event)
+    await bot.quiet()
+    await bot.ask("and then?", BOB, thread=root)
+    assert said(bot, root) == ["OK.", "OK."]
+    assert len(bot.model.requests) == 2
+
+
 async def test_twins_and_redeliveries_make_one_turn_even_after_a_restart(bot):
     slack, roots = bot.slack, []
     for order in ([0, 1], [1, 0], [0], [1]):

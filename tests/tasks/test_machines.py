@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from axonx_bot.sandbox.model import call
 from axonx_bot.sandbox.service import ScratchService
 from tests.tasks.helpers import (
     approve,
@@ -118,3 +119,32 @@ async def test_a_machine_that_is_down_is_named_and_its_task_is_found_again(bot, 
     release(remote, name)
     await bot.quiet(tasks=True)
     assert endings(bot, root) == [f"@Alice `{task_id}` succeeded."]
+
+
+async def test_remote_runs_that_were_replaced_or_deleted_are_called_so_and_the_chain_goes_on_there(bot, remote):
+    names = [unique(stem) for stem in ("replaced", "deleted")]
+    replaced, deleted = (f"base#slow#{name}" for name in names)
+    following = unique("next")
+    next_step = call("submit", target=remote.url, task="train", task_name=following)
+    bot.model.on(f"Task {deleted} on {remote.url}", next_step)
+    root, _ = await approve(bot, target=remote.url, **held(names[0]))
+    await approve(bot, thread=root, target=remote.url, **held(names[1]))
+    await bot.stop()
+
+    for name in names:
+        release(remote, name)
+    await asyncio.gather(finish(remote, replaced), finish(remote, deleted))
+    await job(remote, "submit", **held(names[0]))
+    await finish(remote, replaced)
+    assert await job(remote, "delete_tasks", task_ids=[deleted])
+    await bot.start()
+    await bot.quiet(tasks=True)
+    await bot.click(ALICE, await bot.shown(root, "Approval needed"), "Approve")
+    await bot.quiet(tasks=True)
+
+    assert endings(bot, root) == [
+        f"@Alice `{replaced}` was replaced by another run under the same name before I saw how it ended.",
+        f"@Alice `{deleted}` was deleted before I saw how it ended.",
+        f"@Alice `train#train#{following}` succeeded.",
+    ]
+    assert f"train#train#{following}" in await job(remote, "list_task_ids")
