@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -85,7 +85,8 @@ class Bot:
         chat = SlackChat(self._api, self._me, store, redactor, self._recorder)
         self._access = access = Access(file.access, chat.directory)
         self._policy = policy = Policy(file, access)
-        ledger = Ledger(store)
+        ledger = Ledger(store, words)
+        ledger.redraw_pending()
         private = PrivatePaths(settings.axonx.workspace, framework.private_folders)
         planner = Planner(service, store, private, redactor, words)
         proposer = Proposer(store, ledger, planner, policy, words, file.approvals.max_per_turn)
@@ -110,7 +111,7 @@ class Bot:
         )
         self._queue = TurnQueue(self.parts, router)
         self._reception = Reception(self.parts, access, self._queue)
-        self._painter = Painter(chat.poster, store, Cards(policy, words), AGENT_SCOPE in self._me.scopes)
+        self._painter = Painter(chat.poster, store, Cards(policy, redactor, words), AGENT_SCOPE in self._me.scopes)
 
     async def _serve(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
         parts, store = self.parts, self.parts.store
@@ -124,6 +125,7 @@ class Bot:
         for worker in (self._reception, self._queue, self._executor, parts.follower, self._painter, events):
             group.create_task(worker.lanes.run())
         group.create_task(parts.pool.run())
+        group.create_task(self._learn_machines())
         group.create_task(every(3600, partial(prune, parts, self._queue)))
 
         async with transport.open():
@@ -161,6 +163,11 @@ class Bot:
             return False
         await self.parts.pool.start(tools_for(catalog, self._config, self._settings))
         return True
+
+    async def _learn_machines(self) -> None:
+        """Ahead of the first form, which could not wait while AxonX probes a machine that hangs."""
+        with suppress(ServiceError):
+            await self.parts.service.targets()
 
     async def _load_tools_when_up(self) -> None:
         while not await self._load_tools():  # noqa: ASYNC110 - there is nothing to wait on but the service itself

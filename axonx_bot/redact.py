@@ -36,7 +36,7 @@ class Redactor:
         self._secrets = sorted({*self._secrets, *new, *as_json}, key=len, reverse=True)
 
     def holds_secret(self, text: str) -> bool:
-        return self.secrets(text) != text
+        return self.credentials(text) != text
 
     def secrets(self, text: str) -> str:
         for secret in self._secrets:

@@ -90,8 +90,9 @@ class Decisions:
                 refusal = self._no("click.no_group")
         if refusal:
             proposal = self._store.proposals.get(click.proposal_id)
+            seen_as = "" if proposal.revision == click.revision else f" (revision {click.revision})"
             with self._store.write():
-                self._store.audit.add("refused", proposal, click.user, refusal.reason)
+                self._store.audit.add("refused", proposal, click.user, refusal.reason + seen_as)
                 if proposal.revision != click.revision or proposal.state is not State.PENDING:
                     self._store.outbox.draw(proposal.thread_id, Kind.PROPOSAL, proposal.id, urgent=False)
         return refusal

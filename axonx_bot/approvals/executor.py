@@ -10,6 +10,7 @@ from typing import Any
 
 from axonx_bot.access import LookupFailed
 from axonx_bot.approvals.ledger import Ledger
+from axonx_bot.approvals.matching import essence
 from axonx_bot.approvals.planner import Planner, is_active
 from axonx_bot.approvals.policy import Policy
 from axonx_bot.approvals.schemas import with_defaults
@@ -81,8 +82,8 @@ class Executor:
         plan = proposal.plan
         if reason := self._policy.denial(plan):
             return Refusal(self._words("plan.denied", reason=reason))
-        if names := self._policy.must_be_stated(plan):
-            return Refusal(self._words("plan.state_it", names=", ".join(names)))
+        if doubt := self._policy.doubt(plan, self._words):
+            return doubt
         votes = await self._policy.counted(proposal.votes, plan, proposal.requesters)
         return None if len(votes) >= self._policy.terms(plan).required else Refusal(self._words("recheck.no_quorum"))
 
@@ -154,9 +155,9 @@ def _lane(proposal: Proposal) -> str:
 
 
 def _is_ours(status: Status, plan: Plan) -> bool:
-    """A run under a name that the bot made up is its own. Under any other, it must have exactly our arguments."""
+    """A run under a name that the bot made up is its own. Under any other, it must have our arguments."""
     if status["run_id"] == plan.run_id:
         return False
     sent = with_defaults(plan.arguments, plan.schema)
     found = {"task": sent["task"], **status["input_params"]}
-    return plan.is_named_by_bot or all(found.get(key) == value for key, value in sent.items())
+    return plan.is_named_by_bot or all(essence(found.get(key)) == essence(value) for key, value in sent.items())

@@ -6,12 +6,14 @@ from typing import Any
 from axonx_bot.approvals.states import MOVES, has_ended
 from axonx_bot.jobs import LOCAL
 from axonx_bot.store import Store
-from axonx_bot.store.outbox import Kind
+from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.proposals import Plan, Proposal, State
 from axonx_bot.text import literal, shorten
+from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
+_SURPRISES = (State.FAILED, State.UNKNOWN, State.SKIPPED, State.REJECTED)
 _FOR_THE_MODEL = {
     State.PENDING: "is waiting for approval, and has not run",
     State.APPROVED: "is approved, and about to be sent",
@@ -42,8 +44,8 @@ def describe(proposal: Proposal) -> str:
 
 
 class Ledger:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, words: Words) -> None:
+        self._store, self._words = store, words
 
     def add(
         self, thread_id: int, turn_id: int | None, fingerprint: str, plan: Plan, user: str, lasts: float
@@ -77,10 +79,7 @@ class Ledger:
             self._store.audit.add(event or to, proposal, user, noted, run_id)
             self._redraw(proposal)
             if has_ended(to) and not proposal.plan.is_tool:
-                is_reason = to is seen.state
-                self._store.inbox.add_news(
-                    proposal.thread_id, proposal.requesters[0], describe(proposal), starts_turn=is_reason
-                )
+                self._announce_end(proposal, is_reason=to is seen.state)
         log.info("Request %d: %s%s", seen.id, event or to, f" by {user}" if user else "")
         return proposal
 
@@ -89,6 +88,20 @@ class Ledger:
             with self._store.write():
                 self._store.proposals.change(proposal, detail=detail)
                 self._redraw(proposal)
+
+    def redraw_pending(self) -> None:
+        """At start-up, since a card shows its terms and the policy may have changed."""
+        with self._store.write():
+            for proposal in self._store.proposals.pending():
+                self._store.outbox.draw(proposal.thread_id, Kind.PROPOSAL, proposal.id, urgent=False)
+
+    def _announce_end(self, proposal: Proposal, is_reason: bool) -> None:
+        requester = proposal.requesters[0]
+        self._store.inbox.add_news(proposal.thread_id, requester, describe(proposal), starts_turn=is_reason)
+        # A redrawn card notifies nobody, and the requester may have walked away.
+        if proposal.state in _SURPRISES and proposal.decided_by != requester:
+            notice = Notice(self._words(f"request.{proposal.state}", number=proposal.id), mention=[requester])
+            self._store.outbox.notice(proposal.thread_id, f"request-{proposal.id}", notice)
 
     def _redraw(self, proposal: Proposal) -> None:
         # These two mostly pass in a moment, so they are drawn only while Slack's rate limit has room.

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from hashlib import sha256
 from itertools import count
 from secrets import token_hex
@@ -16,7 +17,7 @@ from axonx_bot.approvals.policy import Policy
 from axonx_bot.approvals.schemas import with_defaults
 from axonx_bot.approvals.states import Refusal
 from axonx_bot.store import Store
-from axonx_bot.store.proposals import Plan, Proposal
+from axonx_bot.store.proposals import Plan, Proposal, State
 from axonx_bot.store.threads import Thread
 from axonx_bot.wording import Words
 
@@ -42,13 +43,14 @@ class Proposer:
                 return outline
             fingerprint = _fingerprint(outline)
             for earlier in proposals.known_to_turn(thread.id, turn_id):
-                if fingerprint == earlier.fingerprint or _asks_for(outline, earlier.plan):
+                is_same = fingerprint == earlier.fingerprint or _asks_for(outline, earlier.plan)
+                if is_same and self._serves(earlier, user):
                     return earlier
             plan = await self._checked(outline, thread.channel, thread, (user,))
             if isinstance(plan, Refusal):
                 return plan
             for earlier in proposals.open_in(thread.id):
-                if _asks_for(outline, earlier.plan) and earlier.plan.run_id == plan.run_id:
+                if _repeats(plan, earlier.plan) and self._serves(earlier, user):
                     return earlier
             if sum(not made.plan.is_tool for made in proposals.of_turn(thread.id, turn_id)) >= self._max_per_turn:
                 return Refusal(self._words("plan.too_many", limit=self._max_per_turn))
@@ -74,8 +76,21 @@ class Proposer:
         outline = await self._planner.outline(job, machine, arguments)
         return outline if isinstance(outline, Refusal) else await self._checked(outline, channel, thread, requesters)
 
+    def pending_twin(self, channel: str, user: str, plan: Plan) -> Proposal | None:
+        """This person's request for the same thing, in any of the channel's threads."""
+        for earlier in self._store.proposals.pending():
+            is_twin = earlier.requesters[0] == user and _repeats(plan, earlier.plan)
+            if is_twin and self._store.threads.get(earlier.thread_id).channel == channel:
+                return earlier
+        return None
+
     def add(self, thread: Thread, turn_id: int | None, user: str, plan: Plan, fingerprint: str = "") -> Proposal:
         return self._ledger.add(thread.id, turn_id, fingerprint, plan, user, self._policy.terms(plan).expires_after)
+
+    def _serves(self, earlier: Proposal, user: str) -> bool:
+        """A card that only its own requester can decide would leave anyone else waiting for them."""
+        is_private = earlier.state is State.PENDING and not self._policy.terms(earlier.plan).approvers
+        return not is_private or earlier.requesters[0] == user
 
     async def _checked(
         self, outline: Plan, channel: str, thread: Thread | None, requesters: tuple[str, ...]
@@ -91,8 +106,8 @@ class Proposer:
     ) -> Refusal | None:
         if denial := self._denial(plan, channel, thread, requesters[-1]):
             return denial
-        if names := self._policy.must_be_stated(plan):
-            return Refusal(self._words("plan.state_it", names=", ".join(names)))
+        if doubt := self._policy.doubt(plan, self._words):
+            return doubt
         if not self._policy.can_be_met(plan, requesters):
             return Refusal(self._words("plan.no_quorum"))
         try:
@@ -118,6 +133,11 @@ class Proposer:
         taken = [proposal.plan.arguments.get("task_name") for proposal in proposals.open_in(thread.id)]
         names = (f"slack-{stem}-{number}" for number in count(proposals.count_in(thread.id) + 1))
         return (name for name in names if name not in taken)
+
+
+def _repeats(plan: Plan, earlier: Plan) -> bool:
+    asked = {key: value for key, value in plan.arguments.items() if key != "task_name" or not plan.is_named_by_bot}
+    return plan.run_id == earlier.run_id and _asks_for(replace(plan, arguments=asked), earlier)
 
 
 def _asks_for(outline: Plan, plan: Plan) -> bool:

@@ -15,6 +15,7 @@ from axonx_bot.text import shorten
 type Schema = Mapping[str, Any]
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_AROUND_ITEM = "\"'“”„‘’\u00a0 \n"
 _STRAIGHT = str.maketrans("“”„‘’\u00a0", '"""\'\' ')
 
 
@@ -32,10 +33,11 @@ def with_defaults(values: Mapping[str, Any], schema: Schema, hidden: object = No
     """The values as the Task will see them, at every depth. `hidden` stands in for a default that is not published."""
 
     def fill(value: Any, field: Schema) -> Any:
+        if not isinstance(value, list | dict):
+            return value
+        field = _branch(value, field, schema)
         if isinstance(value, list):
             return [fill(item, _plain(field.get("items"), schema)) for item in value]
-        if not isinstance(value, dict):
-            return value
         known, other = fields(field, schema), _plain(field.get("additionalProperties"), schema)
         whole = dict(value)
         for name, inner in known.items():
@@ -76,11 +78,26 @@ def from_text(text: str, field: Schema) -> Any:
             if kind != "array" or isinstance(value, list):
                 return value
     if kind == "array":
-        return [from_text(item.strip(), _plain(field.get("items"), {})) for item in text.strip("[] ").split(",")]
+        items = (item.strip(_AROUND_ITEM) for item in text.strip().strip("[]").split(","))
+        return [from_text(item, _plain(field.get("items"), {})) for item in items if item]
     with suppress(ValueError, OverflowError):
         if kind in ("integer", "number") and math.isfinite(number := (int if kind == "integer" else float)(text)):
             return number
     return text
+
+
+def _branch(value: Any, field: Schema, root: Schema) -> Schema:
+    """The member of a union that the value belongs to. Where several fit, their defaults count as not published."""
+    known = {"$defs": root.get("$defs", {})}
+    fitting = [choice for choice in _members(field, root) if Draft202012Validator({**known, **choice}).is_valid(value)]
+    if len(fitting) > 1:
+        return {"properties": {name: {} for choice in fitting for name in choice.get("properties", ())}}
+    return fitting[0] if fitting else field
+
+
+def _members(field: Schema, root: Schema) -> list[Schema]:
+    choices = field.get("oneOf") or field.get("anyOf")
+    return [member for choice in choices for member in _members(_plain(choice, root), root)] if choices else [field]
 
 
 def _plain(field: Any, root: Schema) -> dict[str, Any]:

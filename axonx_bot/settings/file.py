@@ -93,11 +93,22 @@ class Terms(Section):
             people &= set(access.users)
         return len(people if self.allow_self else people - set(requesters)) >= self.required
 
+    def satisfy(self, other: "Terms") -> bool:
+        """Whether a quorum under these terms is sure to be one under the other. The requester alone asks least."""
+        if not (self.approvers and other.approvers):
+            return not other.approvers
+        is_among = set(self.approvers) <= set(other.approvers)
+        return is_among and self.required >= other.required and self.allow_self <= other.allow_self
+
 
 class Match(Section):
     job: str = "*"
     target: str = "*"
     arguments: dict[str, Any] = {}
+
+    @property
+    def stated(self) -> set[str]:
+        return {*(self.model_fields_set - {"arguments"}), *self.arguments}
 
     @field_validator("job", "target", "arguments")
     @classmethod

@@ -72,7 +72,7 @@ def read_file(path: Path) -> BotFile:
     try:
         # Text copied from a web page has no-break spaces, which YAML would take for part of a key.
         text = path.read_text(encoding="utf-8-sig").replace("\u00a0", " ")
-        return BotFile.model_validate(yaml.load(text, _UniqueKeys))
+        return BotFile.model_validate(yaml.load(text, _AsWritten))
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:
@@ -83,8 +83,11 @@ def read_file(path: Path) -> BotFile:
         raise SetupError(f"{path}: {first_problem(error)}") from error
 
 
-class _UniqueKeys(yaml.SafeLoader):
-    """YAML lets a second `rules:` replace the first in silence, and with it a `deny`."""
+class _AsWritten(yaml.SafeLoader):
+    """Plain YAML would undo a `deny` in silence: a second `rules:` replaces the first, and 000333 is octal for 219.
+
+    So a key may not repeat, and numbers and dates stay text until a setting's type is known.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         names = [key.value for key, _ in node.value]
@@ -92,3 +95,7 @@ class _UniqueKeys(yaml.SafeLoader):
             if key.value in names[:at]:
                 raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
+
+
+for _kind in ("int", "float", "timestamp"):
+    _AsWritten.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)

@@ -162,6 +162,17 @@ plan.unmanaged:
 plan.state_it:
   - "A rule depends on {names}, and the Task does not say what it uses when that is left out. State it."
   - "有规则取决于 {names}，而任务没有说明省略时的取值。请明确给出。"
+plan.mixed:
+  - "The items of a list fall under rules with different approvers. Ask for them separately."
+  - "列表中的各项适用不同审批人的规则，请分开申请。"
+
+# What the requester is told when a request ends without a Task
+request.rejected: ["request {number} was rejected.", "请求 {number} 已被拒绝。"]
+request.skipped: ["request {number} did not run. Its card says why.", "请求 {number} 未执行，原因见卡片。"]
+request.failed: ["request {number} did not go through. Its card says why.", "请求 {number} 未能执行，原因见卡片。"]
+request.unknown:
+  - "I cannot tell whether request {number} ran. Check AxonX before you ask again."
+  - "无法确定请求 {number} 是否已执行。再次申请前请先查看 AxonX。"
 
 # Why an approved request did not run
 recheck.name_taken:
@@ -207,6 +218,12 @@ click.unknown: ["I have no record of this card, so nothing was done.", "我没�
 click.already_pending:
   - "The same thing already waits for approval as request {number}."
   - "相同的请求 {number} 已在等待批准。"
+click.run_gone:
+  - "That run has been deleted or replaced, and its inputs with it."
+  - "那次运行已被删除或取代，它的输入也随之消失。"
+click.private_inputs:
+  - "That run's inputs hold a secret or a path on its machine, which I will not post. Submit it anew with the inputs that you want."
+  - "那次运行的输入含有密钥或机器上的路径，不能发到这里。请用你需要的输入重新提交。"
 click.too_slow: ["That took too long for Slack. Please try again.", "响应超过了 Slack 的时限，请再试一次。"]
 click.axonx: ["That did not work: {error}", "操作未成功：{error}"]
 click.failed:
@@ -267,7 +284,7 @@ form.edit_note:
   - "保存后，已有的批准会被清空，你也会成为申请人。"
 form.reason: ["Add a reason", "补充理由"]
 form.reason_button: ["Send", "发送"]
-form.reason_label: ["Why not? The agent will read this.", "为什么拒绝？智能体会看到这段话。"]
+form.reason_label: ["Why not? This goes on the card, and to the agent.", "为什么拒绝？这段话会写在卡片上，并告知智能体。"]
 form.choose_task: ["Submit a Task", "提交任务"]
 form.choose_task_button: ["Next", "下一步"]
 form.task_label: ["Task", "任务"]

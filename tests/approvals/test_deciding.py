@@ -198,3 +198,28 @@ async def test_a_decision_is_not_recorded_without_its_audit_row(bot, proxy):
     bot.store.db.execute("DROP TRIGGER full")
     await click(bot, ALICE, card, "Approve")
     assert len(proxy.received["submit"]) == 1
+
+
+async def test_an_open_card_shows_a_changed_policy_after_the_restart(bot):
+    _, card = await bot.propose(task="train")
+    await bot.restart(approvals=TWO_OF_RISK)
+    await bot.until(lambda: "0 of 2 approvals · Can approve: @risk" in card.content)
+
+
+async def test_the_requester_is_mentioned_when_others_reject_or_an_approved_request_does_not_start(world):
+    await world.start(approvals={"approvers": [BOB]})
+    for user, button, told_as in [
+        (BOB, "Approve", ["@Alice request 1 did not go through. Its card says why."]),
+        (BOB, "Reject", ["@Alice request 2 was rejected."]),
+        (ALICE, "Reject", []),
+    ]:
+        root, card = await world.propose(**REFUSED)
+        await click(world, user, card, button)
+        assert [m.content for m in world.slack.thread(root) if m.text.startswith(f"<@{ALICE}>")] == told_as
+
+
+async def test_a_card_that_only_somebody_else_can_decide_is_not_reused(bot):
+    root, bobs = await bot.propose(user=BOB, task="train")
+    _, alices = await bot.propose(thread=root, task="train")
+    await bot.propose(thread=root, task="train")
+    assert bot.cards(root) == [bobs, alices]

@@ -1,18 +1,39 @@
 """Rules and patterns, on schemas as pydantic writes them for a Task."""
 
+from typing import Literal
+
 import pytest
 from pydantic import BaseModel, Field, ValidationError
 
 from axonx_bot.approvals import Policy
+from axonx_bot.approvals.matching import essence
 from axonx_bot.approvals.schemas import from_text
+from axonx_bot.redact import Redactor
 from axonx_bot.settings import BotFile
-from axonx_bot.slack.output.cards import argument_lines, unstated
+from axonx_bot.settings.load import read_file
+from axonx_bot.slack.output import forms
+from axonx_bot.slack.output.cards import argument_lines, default_lines
 from axonx_bot.store.proposals import Plan
+from axonx_bot.wording import Words
+from tests.approvals.common import TWO_OF_RISK
+
+WORDS = Words("en")
+TEXTS = {"type": "array", "items": {"type": "string"}}
+ALONE = {"approvers": [], "required": 1, "allow_self": True}
 
 
 class Leg(BaseModel):
     venue: str = "live"
     size: int = 1
+
+
+class Stock(Leg):
+    kind: Literal["stock"]
+
+
+class Future(BaseModel):
+    kind: Literal["future"]
+    venue: str = "paper"
 
 
 class Inputs(BaseModel):
@@ -21,6 +42,9 @@ class Inputs(BaseModel):
     legs: list[Leg] = []
     books: dict[str, Leg] = {}
     hedge: Leg | None = None
+    order: Stock | Future | None = None
+    tagged: Stock | Future | None = Field(default=None, discriminator="kind")
+    either: Leg | Future | None = None
     accounts: list[str] = Field(default_factory=lambda: ["client"])
 
 
@@ -47,6 +71,11 @@ def plan(target="", **arguments):
         ("0.0000*", [1e-05], [0.1]),
         (["a", "b*"], ["A", "bc", ["x", "a"]], ["c", ["x"]]),
         ("[x]", ["x", "[x]"], ["y"]),
+        ("stk_limit", ["daily,stk_limit", "STK_LIMIT , daily"], ["daily,adj"]),
+        ("a, b*", ["a, bc"], ["a"]),
+        ("holdout/*", ["./holdout/a", "x/../holdout/a", "holdout//a", "holdout/"], ["x/holdout/a"]),
+        ("?*", ["x", 0], [None, ""]),
+        (None, [None], ["x"]),
         ({"top-n": 5}, [{"TOP_N": "5", "other": 1}], [{"top_n": 6}, {}, 5]),
     ],
 )
@@ -61,6 +90,8 @@ def test_a_pattern_covers_every_spelling_of_a_value_and_no_other_value(pattern, 
         ({"live": True}, {}, {"live": False}),
         ({"hedge": {"venue": "live"}}, {"hedge": {"size": 2}}, {"hedge": None}),
         ({"legs": {"venue": "live"}}, {"legs": [{"venue": "paper"}, {}]}, {"legs": [{"venue": "paper"}]}),
+        ({"order": {"venue": "live"}}, {"order": {"kind": "stock"}}, {"order": {"kind": "future"}}),
+        ({"tagged": {"venue": "live"}}, {"tagged": {"kind": "stock"}}, {"tagged": {"kind": "future"}}),
         ({"books": {"a": {"venue": "live"}}}, {"books": {"a": {}}}, {"books": {"a": {"venue": "paper"}}}),
     ],
 )
@@ -71,9 +102,22 @@ def test_a_default_counts_at_any_depth(rule, unstated, stated):
 
 def test_a_default_that_is_not_published_must_be_stated_where_a_rule_depends_on_it():
     rules = policy(deny(accounts="client", live=True))
-    assert "accounts" in rules.must_be_stated(plan())
-    assert not rules.must_be_stated(plan(live=False))
-    assert not rules.must_be_stated(plan(accounts=["house"]))
+    assert "depends on accounts" in rules.doubt(plan(), WORDS).reason
+    assert not rules.doubt(plan(live=False), WORDS)
+    assert not rules.doubt(plan(accounts=["house"]), WORDS)
+
+    rules = policy(deny(either={"venue": "live"}))
+    assert "depends on either" in rules.doubt(plan(either={"kind": "future"}), WORDS).reason
+    assert not rules.doubt(plan(either={"kind": "future", "venue": "paper"}), WORDS)
+
+
+@pytest.mark.parametrize("written", ["000333", "002415", "000858", "14:30", "0x1F", "2026-03-01T09:30:00", "1.10"])
+def test_a_pattern_without_quotes_means_what_it_says(tmp_path, written):
+    path = tmp_path / "axonx-bot.yaml"
+    path.write_text(f"approvals:\n  rules:\n    - deny: No.\n      match:\n        arguments:\n          x: {written}")
+    rules = Policy(read_file(path), access=None)
+    assert rules.denial(plan(x=written))
+    assert not any(rules.denial(plan(x=misread)) for misread in (219, 870, 31))
 
 
 def test_each_upstream_task_is_matched():
@@ -86,6 +130,53 @@ def test_the_first_match_wins_but_one_allowed_item_does_not_carry_a_denied_one()
     rules = policy({"match": {"arguments": {"accounts": "house*"}}, "expires_after": "1m"}, deny(accounts="*"))
     assert not rules.denial(plan(accounts=["house-1", "house-2"]))
     assert rules.denial(plan(accounts=["house-1", "client"]))
+
+
+@pytest.mark.parametrize(
+    ("value", "required"),
+    [
+        *((["public/a", "public/b"], 1), ("public/a,public/b", 1)),
+        *((["client", "public/a"], 2), ("public/a,client", 2), ("public/../client", 2), (None, 2)),
+    ],
+)
+def test_a_lenient_rule_applies_only_to_what_it_covers_whole(value, required):
+    rules = policy({"match": {"arguments": {"x": ["public/*", "n*"]}}, **ALONE}, **TWO_OF_RISK)
+    assert rules.terms(plan(x=value)).required == required
+    assert not rules.doubt(plan(x=value), WORDS)
+
+
+def test_a_strict_rule_applies_for_one_item_unless_the_others_need_other_people():
+    strict, mixed = {"match": {"arguments": {"x": "client"}}, **TWO_OF_RISK}, plan(x=["public", "client"])
+    for others in ([], ["SDESK", "SRISK"]):
+        assert policy(strict, approvers=others).terms(mixed).approvers == ("SRISK",)
+        assert not policy(strict, approvers=others).doubt(mixed, WORDS)
+    assert "different approvers" in policy(strict, approvers=["SDESK"]).doubt(mixed, WORDS).reason
+
+
+def test_a_deny_below_a_rule_that_is_no_exception_to_it_is_warned_of(caplog):
+    policy(deny(x="a"), {"match": {"arguments": {"task_name": "prod-test"}}}, deny(task_name="prod-*"))
+    assert not caplog.text
+    policy({"match": {"job": "submit"}}, deny(task_name="prod-*"))
+    assert "approvals.rules[1] does not deny" in caplog.text
+
+
+def test_a_value_is_known_again_after_a_task_has_tidied_it():
+    assert essence({"n": [10, 5], "file": "./a/b", "sets": "b, a"}) == essence(
+        {"n": [5, 10.0], "file": "a/b", "sets": "a,b"}
+    )
+    assert essence([10, 5]) != essence([10])
+
+
+def test_a_default_shows_no_password_or_host_path():
+    class Load(BaseModel):
+        dsn: str = "postgresql://quant:hunter2@db.invalid"
+        cache: str = "/home/alice/cache"
+
+    load = Plan("submit", "", {"task": "load"}, Load.model_json_schema())
+    assert default_lines(load, Redactor([])) == ['dsn: "postgresql://quant:[secret]@db.invalid"', 'cache: "…/cache"']
+    form = str(forms.submit_form(load, {}, Redactor([]), WORDS))
+    assert "quant:[secret]@" in form
+    assert "/home" not in form
 
 
 def test_a_rule_overrides_only_the_keys_that_it_states():
@@ -122,7 +213,7 @@ def test_a_card_shows_each_value_with_its_type_and_nothing_hidden():
         *('task: "t"', 'n: "1"', '"x: 1": 2'),
         r'"a\nb": "\u202e\u00a0\u3164\u007f\udb40\udc41动"',
     ]
-    assert unstated(plan(live=False, legs=[{"size": 2}])) == {"legs.0.venue": "live"}
+    assert default_lines(plan(live=False, legs=[{"size": 2}]), Redactor([])) == ['legs.0.venue: "live"']
 
 
 @pytest.mark.parametrize(
@@ -136,6 +227,8 @@ def test_a_card_shows_each_value_with_its_type_and_nothing_hidden():
         ("Off", {"type": "boolean"}, False),
         ("MLP", {"enum": ["mlp"]}, "mlp"),
         ("600000, 000001", {"type": "array", "items": {"type": "string"}}, ["600000", "000001"]),
+        *((text, TEXTS, ["a", "b"]) for text in ("['a','b']", "[‘a’, ‘b’]", 'a","b', "a,b,")),
+        ("", TEXTS, []),
         ("1, a", {"type": "array", "items": True}, [1, "a"]),
         ("{“a”: 1}", {"type": "object"}, {"a": 1}),
     ],

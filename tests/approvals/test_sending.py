@@ -74,6 +74,15 @@ async def test_a_run_whose_answer_was_lost_is_adopted(bot, proxy, name):
     assert len(proxy.received["submit"]) == 1
 
 
+@pytest.mark.slow
+async def test_a_run_is_adopted_though_its_task_has_sorted_an_input(bot, proxy, name):
+    _, card = await bot.propose(task="stock_backtest", task_name=name, top_ns=[10, 5])
+    proxy.spoil("submit", then="drop")
+    await bot.click(ALICE, card, "Approve")
+    await bot.quiet(tasks=True)
+    assert "adopted" in events(bot)
+
+
 async def test_a_500_a_502_or_a_dropped_connection_is_never_sent_again(bot, proxy):
     for fault in (500, 502, "drop"):
         root, card = await bot.propose(task="train")

@@ -97,7 +97,7 @@ class Gate(RuleBasedStateMachine):
         self.store = store = self.process.enter_context(Store.open(self.folder / "bot.sqlite3"))
         store.now = lambda: self.now
         self.thread = store.threads.open("CRESEARCH", "1.0", ALICE, "1.0")
-        words, redactor, ledger = Words("en"), Redactor([]), Ledger(store)
+        words, redactor, ledger = Words("en"), Redactor([]), Ledger(store, Words("en"))
         access = Access(FILE.access, self.directory)
         policy = Policy(FILE, access)
         planner = Planner(self.service, store, PrivatePaths(self.folder, []), redactor, words)

@@ -11,6 +11,7 @@ from axonx_bot.approvals.states import MOVES
 from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
 from axonx_bot.store.proposals import Plan, State
+from axonx_bot.wording import Words
 from tests.world import ALICE
 
 PAGE = (Path(__file__).parents[2] / "docs/approvals.md").read_text(encoding="utf-8")
@@ -28,7 +29,7 @@ def test_the_example_policy_loads():
 
 def test_a_move_needs_a_line_in_the_table_and_a_row_that_is_as_it_was_seen(tmp_path):
     with Store.open(tmp_path / "bot.sqlite3") as store:
-        ledger, thread = Ledger(store), store.threads.open("C1", "1.0", ALICE, "1.0")
+        ledger, thread = Ledger(store, Words("en")), store.threads.open("C1", "1.0", ALICE, "1.0")
         first = ledger.add(thread.id, None, "", Plan("submit", "", {}), ALICE, 60)
         with pytest.raises(ValueError, match="cannot move from pending to sending"):
             ledger.move(first, State.SENDING)

@@ -49,7 +49,7 @@ def test_no_file_and_an_empty_file_both_give_the_defaults(load, tmp_path):
         ("approvals: {approvers: [sam]}", "approvals.approvers[0]: 'sam' looks like a name"),
         ("access: {channels: ['#general']}", "access.channels[0]"),
         ("approvals: {required: 0}", "approvals.required"),
-        ("approvals: {expires_after: 24}", "approvals.expires_after: 24 is not a length of time"),
+        ("approvals: {expires_after: 24}", "approvals.expires_after: '24' is not a length of time"),
         ("turns: {timeout: 0s}", "turns.timeout"),
         ("approvals: {safe_tools: [Bash]}", "Bash can never be safe"),
         ("approvals: {safe_tools: [Read]}", "Read can never be safe"),

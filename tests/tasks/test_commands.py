@@ -121,3 +121,10 @@ async def test_a_bare_submit_opens_a_form_that_ends_in_the_same_card(bot):
     card = await bot.shown(root, "Approval needed")
     assert 'epochs: 7\nmodel: "linear"\nfeatures: ["a", "b"]' in card.content
     assert ALICE not in bot.slack.modals
+
+
+async def test_the_same_command_twice_makes_one_card_for_each_person(bot):
+    await command_card(bot, "submit train epochs=3")
+    assert "already waits for approval as request 1" in await command(bot, "submit train epochs=3")
+    await command_card(bot, "submit train epochs=3", BOB)
+    assert len(bot.store.proposals.pending()) == 2

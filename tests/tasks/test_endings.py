@@ -89,3 +89,21 @@ async def test_with_follow_up_off_a_watched_ending_waits_for_the_next_message(wo
     again = await world.shown(root, "Approval needed")
     assert f'until_file: "{name}"' in again.content
     assert 'task_name: "slack-' in again.content
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("note", ["postgresql://quant:hunter2@db.invalid", "/home/alice/private/a.csv"])
+async def test_run_again_does_not_post_a_watched_runs_private_inputs(bot, axonx, note):
+    name = unique("private")
+    task_id = (await job(axonx, "submit", **held(name, note=note)))["task_id"]
+    root, _ = await bot.use("watch_task", task_id=task_id)
+    release(axonx, name)
+    await bot.quiet(tasks=True)
+    card = await bot.shown(root, "Watching")
+    await bot.click(BOB, card, "Run again")
+    assert "which I will not post" in (await bot.until(lambda: bot.told(BOB)))[0]
+    assert note not in bot.transcript()
+
+    await job(axonx, "delete_tasks", task_ids=[task_id])
+    await bot.click(ALICE, card, "Run again")
+    assert "deleted or replaced" in (await bot.until(lambda: bot.told(ALICE)))[0]

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from axonx_bot.access import Access
 from axonx_bot.approvals import Click, Decisions, Refusal
+from axonx_bot.approvals.schemas import with_defaults
 from axonx_bot.conversation import Parts
 from axonx_bot.slack.api import Api, SlackRefused
 from axonx_bot.slack.intake.interactions import Form, Press
@@ -14,6 +15,7 @@ from axonx_bot.slack.output.blocks import Block
 from axonx_bot.slack.output.buttons import value_of
 from axonx_bot.store.proposals import Proposal
 from axonx_bot.store.runs import Run
+from axonx_bot.text import literal
 from axonx_bot.wording import Words
 
 
@@ -31,7 +33,7 @@ class Clicks:
     async def open_edit(self, press: Press) -> Refusal | None:
         if not (click := self._click(press)):
             return self._unknown()
-        view = forms.edit_form(self._proposal(click).plan, _about(press), self._words)
+        view = forms.edit_form(self._proposal(click).plan, _about(press), self._parts.redactor, self._words)
         return await self._decisions.may_edit(click) or await self._open(press, view)
 
     async def save_edit(self, form: Form) -> Refusal | None:
@@ -53,7 +55,7 @@ class Clicks:
     async def open_details(self, press: Press) -> Refusal | None:
         if not (click := self._click(press)):
             return self._unknown()
-        view = forms.details(self._proposal(click), self._words)
+        view = forms.details(self._proposal(click), self._parts.redactor, self._words)
         return await self._decisions.may_read(click) or await self._open(press, view)
 
     async def post_log(self, press: Press) -> Refusal | None:
@@ -73,15 +75,27 @@ class Clicks:
         run = await self._run(press)
         if isinstance(run, Refusal):
             return run
-        if run.proposal_id:
-            arguments = self._store.proposals.get(run.proposal_id).plan.arguments
-        elif (status := await self._parts.service.status(run.task_id, run.target)) and status["run_id"] == run.run_id:
-            arguments = {"task": status["reg_name"], **status["input_params"]}
-        else:
-            return Refusal(self._words("recheck.replaced"))
+        proposals = self._store.proposals
+        arguments = proposals.get(run.proposal_id).plan.arguments if run.proposal_id else await self._inputs_of(run)
+        if isinstance(arguments, Refusal):
+            return arguments
         # Under the same name it would erase the results of the run that it repeats.
         unnamed = {key: value for key, value in arguments.items() if key != "task_name"}
         return await self._propose(run, press.user, "submit", unnamed)
+
+    async def _inputs_of(self, run: Run) -> dict[str, Any] | Refusal:
+        """Of a run that was started elsewhere. Nobody has shown them in Slack, and a card would show them whole."""
+        status = await self._parts.service.status(run.task_id, run.target)
+        if not status or status["run_id"] != run.run_id:
+            return Refusal(self._words("click.run_gone"))
+        outline = await self._parts.planner.outline("submit", run.target, {"task": status["reg_name"]})
+        if isinstance(outline, Refusal):
+            return outline
+        defaults = with_defaults({}, outline.schema).items()
+        inputs = dict(item for item in status["input_params"].items() if item not in defaults)
+        if self._parts.redactor.log(literal(inputs)) != literal(inputs):
+            return Refusal(self._words("click.private_inputs"))
+        return {**outline.arguments, **inputs}
 
     async def _propose(self, run: Run, user: str, job: str, arguments: Mapping[str, Any]) -> Refusal | None:
         thread, last = self._store.threads.get(run.thread_id), self._store.proposals.last_id()

@@ -65,7 +65,7 @@ class Commands:
         if isinstance(outline, Refusal):
             return outline
         about = {"channel": form.about["channel"], "task": form.values["task"], "target": outline.target}
-        return forms.submit_form(outline, about, self._words)
+        return forms.submit_form(outline, about, self._parts.redactor, self._words)
 
     async def form_filled(self, form: Form) -> Refusal | None:
         channel = form.about["channel"]
@@ -164,6 +164,8 @@ class Commands:
         plan = await self._parts.proposer.plan(channel, None, (user,), job, machine, arguments)
         if isinstance(plan, Refusal):
             return plan
+        if twin := self._parts.proposer.pending_twin(channel, user, plan):
+            return Refusal(self._words("click.already_pending", number=twin.id))
         line = self._words(
             "command.asked", user=blocks.mention(user), job=blocks.code(job), task=blocks.code(plan.task_id)
         )

@@ -10,6 +10,7 @@ from axonx_bot.approvals.decisions import can_be_edited
 from axonx_bot.approvals.schemas import with_defaults
 from axonx_bot.approvals.states import is_open_to_clicks
 from axonx_bot.jobs import LOCAL
+from axonx_bot.redact import Redactor
 from axonx_bot.slack.output import blocks, buttons
 from axonx_bot.slack.output.blocks import Block, code, mention, mentions
 from axonx_bot.slack.output.listings import run_blocks
@@ -33,9 +34,10 @@ def argument_lines(arguments: Mapping[str, Any]) -> list[str]:
     return [f"{name if _PLAIN_NAME.fullmatch(name) else literal(name)}: {literal(arguments[name])}" for name in names]
 
 
-def unstated(plan: Plan) -> dict[str, Any]:
-    """The defaults that will apply, apart from empty ones."""
-    return dict(_added("", plan.arguments, with_defaults(plan.arguments, plan.schema)))
+def default_lines(plan: Plan, redactor: Redactor) -> list[str]:
+    """The defaults that will apply, apart from empty ones. They are the Task's text, which nobody chose to show."""
+    unstated = dict(_added("", plan.arguments, with_defaults(plan.arguments, plan.schema)))
+    return [redactor.log(line) for line in argument_lines(unstated)]
 
 
 def _added(path: str, stated: Any, whole: Any) -> Iterator[tuple[str, Any]]:
@@ -49,15 +51,15 @@ def _added(path: str, stated: Any, whole: Any) -> Iterator[tuple[str, Any]]:
 
 
 class Cards:
-    def __init__(self, policy: Policy, words: Words) -> None:
-        self._policy, self._words = policy, words
+    def __init__(self, policy: Policy, redactor: Redactor, words: Words) -> None:
+        self._policy, self._redactor, self._words = policy, redactor, words
 
     def proposal(self, proposal: Proposal, run: Run | None) -> Drawing:
         words, plan, is_open = self._words, proposal.plan, is_open_to_clicks(proposal.state)
         title = words(f"card.{proposal.state}", user=mention(proposal.decided_by), voters=mentions(proposal.votes))
         lines = argument_lines(plan.arguments)
         shown = shorten("\n".join(shorten(line, MAX_LINE) for line in lines), MAX_ARGUMENTS)
-        defaults = ", ".join(argument_lines(unstated(plan))) if is_open else ""
+        defaults = ", ".join(default_lines(plan, self._redactor)) if is_open else ""
         is_cut = shown != "\n".join(lines) or len(defaults) > MAX_DEFAULTS
 
         drawn = [blocks.markup(f"{title} · {words('card.number', number=proposal.id)}\n{self._what(proposal)}")]

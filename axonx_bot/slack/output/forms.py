@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from axonx_bot.approvals.schemas import Schema, as_text, fields, from_text
+from axonx_bot.redact import Redactor
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block, plain_text
-from axonx_bot.slack.output.cards import argument_lines, unstated
+from axonx_bot.slack.output.cards import argument_lines, default_lines
 from axonx_bot.store.proposals import Plan, Proposal
 from axonx_bot.text import literal
 from axonx_bot.wording import Words
@@ -21,12 +22,13 @@ MAX_OPTIONS = 100
 MAX_INPUT = 3000
 
 
-def edit_form(plan: Plan, about: Mapping[str, Any], words: Words) -> Block:
-    return _modal(EDIT, about, [blocks.small_plain(words("form.edit_note")), *_inputs(plan, words)], words)
+def edit_form(plan: Plan, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
+    return _modal(EDIT, about, [blocks.small_plain(words("form.edit_note")), *_inputs(plan, redactor, words)], words)
 
 
-def submit_form(plan: Plan, about: Mapping[str, Any], words: Words) -> Block:
-    return _modal(SUBMIT, about, [blocks.markup(blocks.code(plan.arguments["task"])), *_inputs(plan, words)], words)
+def submit_form(plan: Plan, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
+    heading = blocks.markup(blocks.code(plan.arguments["task"]))
+    return _modal(SUBMIT, about, [heading, *_inputs(plan, redactor, words)], words)
 
 
 def reason_form(about: Mapping[str, Any], words: Words) -> Block:
@@ -42,9 +44,9 @@ def choose_task(tasks: Sequence[str], machines: Sequence[str], about: Mapping[st
     return _modal(CHOOSE_TASK, about, inputs, words)
 
 
-def details(proposal: Proposal, words: Words) -> Block:
+def details(proposal: Proposal, redactor: Redactor, words: Words) -> Block:
     drawn = [blocks.preformatted(piece) for piece in blocks.pieces("\n".join(argument_lines(proposal.plan.arguments)))]
-    if defaults := "\n".join(argument_lines(unstated(proposal.plan))):
+    if defaults := "\n".join(default_lines(proposal.plan, redactor)):
         drawn += [
             blocks.small_plain(words("card.defaults", defaults="")),
             *map(blocks.preformatted, blocks.pieces(defaults)),
@@ -70,7 +72,7 @@ def _shown(value: Any) -> str:
     return "" if value is None else as_text(value)
 
 
-def _inputs(plan: Plan, words: Words) -> list[Block]:
+def _inputs(plan: Plan, redactor: Redactor, words: Words) -> list[Block]:
     required, inputs = plan.schema.get("required", ()), []
     known = fields(plan.schema)
     for name in sorted(known, key=lambda name: (name not in required, name not in plan.arguments)):
@@ -81,7 +83,7 @@ def _inputs(plan: Plan, words: Words) -> list[Block]:
             continue
         block = _input(name, name, _control(field, text)) | {"optional": name not in required}
         if hint := _hint(field, words):
-            block["hint"] = plain_text(hint, 2000)
+            block["hint"] = plain_text(redactor.log(hint), 2000)
         inputs.append(block)
     return inputs[: MAX_BLOCKS - 1]
 
