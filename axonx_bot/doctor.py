@@ -10,6 +10,8 @@ from pathlib import Path
 
 from axonx_bot.access import LookupFailed
 from axonx_bot.agent import AgentConfig, Broken, Framework, Listener, Prompt, Session, Tool, agent_config
+from axonx_bot.approvals.matching import ANYTHING, matches
+from axonx_bot.approvals.schemas import fields
 from axonx_bot.conversation.catalog import tools_for
 from axonx_bot.conversation.routes import open_runbooks
 from axonx_bot.errors import SetupError
@@ -70,7 +72,9 @@ class Doctor:
             me = await api.identify()
             self._report("ok", "Slack bot token", f"{me.user} in {me.team}")
             with self._checking("Slack scopes"):
-                await self._scopes(api, me)
+                self._scopes(me)
+                with self._checking("People"):
+                    await self._people(api, me)
         if not api.settings.app_token:
             return self._report("note", "Slack app token", "none, so HTTP mode; only Slack can try the signing secret")
         with self._checking("Slack app token"):
@@ -78,9 +82,15 @@ class Doctor:
             self._report("ok", "Slack app token", "opens a socket")
         return None
 
-    async def _scopes(self, api: Api, me: Identity) -> None:
+    def _scopes(self, me: Identity) -> None:
         if missing := [f"{scope} (to {use})" for scope, use in SCOPES.items() if scope not in me.scopes]:
             raise SetupError(f"SLACK_BOT_TOKEN lacks {', '.join(missing)}; add to the app, then reinstall it")
+        extras = (
+            "" if AGENT_SCOPE in me.scopes else "; without the Agents feature, threads get no status or Stop button"
+        )
+        self._report("ok", "Slack scopes", f"all granted{extras}")
+
+    async def _people(self, api: Api, me: Identity) -> None:
         file = self._settings.file
         listed = {"access.users": file.access.users, "approvals.approvers": file.approvals.approvers}
         listed |= {f"approvals.rules[{at}].approvers": rule.approvers for at, rule in enumerate(file.approvals.rules)}
@@ -90,10 +100,6 @@ class Doctor:
                 await (directory.members(who, 60) if is_group(who) else directory.person(who))
             except LookupFailed as error:
                 raise SetupError(f"{setting}: Slack does not know {who} ({error}); correct the ID") from error
-        extras = (
-            "" if AGENT_SCOPE in me.scopes else "; without the Agents feature, threads get no status or Stop button"
-        )
-        self._report("ok", "Slack scopes", f"all granted{extras}")
 
     def _is_sending(self) -> bool:
         try:
@@ -121,6 +127,9 @@ class Doctor:
             tools = tools_for(catalog, config, self._settings) if config else []
             self._report("ok", "AxonX", f"answers, with {len(catalog)} Jobs")
             is_shared = await self._shares_workspace(service)
+            await self._rules(service)
+        except Refused as error:
+            raise SetupError(str(error)) from error
         except ServiceError as error:
             raise SetupError(f"{error}; check AXONX_URL, and that the service runs") from error
         if is_shared:
@@ -128,6 +137,20 @@ class Doctor:
         else:
             self._report("note", "Workspace", "not the service's; set AXONX_WORKSPACE_DIR to see threads in Studio")
         return tools
+
+    async def _rules(self, service: Service) -> None:
+        """A misspelt name makes a rule that never applies. It is only a note, since a tool or a target may have it."""
+        rules, catalog = self._settings.file.approvals.rules, await service.catalog()
+        schemas = [job.schema for job in catalog.values()]
+        if rules and "list_installed_task_definitions" in catalog:
+            tasks = await service.call("list_installed_task_definitions", {"include_schemas": True})
+            schemas += [task["input_schema"] for task in tasks]
+        inputs = {name: ANYTHING for schema in schemas for name in fields(schema)}
+        for at, rule in enumerate(rules):
+            if not matches(rule.match.job, list(catalog)):
+                self._report("note", f"approvals.rules[{at}]", f"no Job here is called {rule.match.job}")
+            elif unknown := [name for name in rule.match.arguments if not matches({name: "*"}, inputs)]:
+                self._report("note", f"approvals.rules[{at}]", f"no Job or Task here takes {', '.join(unknown)}")
 
     async def _shares_workspace(self, service: Service) -> bool:
         try:

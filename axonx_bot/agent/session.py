@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from http import HTTPStatus
 from typing import Any
 from uuid import uuid4
 
@@ -40,6 +41,7 @@ class Broken(Exception):
 
 class Failure(Enum):
     MODEL = auto()
+    BAD_KEY = auto()
     TOO_LONG = auto()
     OVER_BUDGET = auto()
 
@@ -250,6 +252,10 @@ def _conclude(result: Result, message: ResultMessage) -> Result:
         reasons = {"prompt_too_long": Failure.TOO_LONG, "budget_exhausted": Failure.OVER_BUDGET}
         result.failure = reasons.get(message.terminal_reason or "", Failure.MODEL)
         result.error = message.result or "; ".join(message.errors or ())
+        # The CLI's own words for this ask the reader to run its /login.
+        if message.api_error_status == HTTPStatus.UNAUTHORIZED:
+            result.failure, result.error = Failure.BAD_KEY, "the model's API refused the key"
+        log.warning("The model failed: %s", result.error)
     return result
 
 

@@ -58,7 +58,7 @@ class Planner:
                 return Plan(job, target, dict(arguments), known.schema)
             definition = await self._service.call("get_task_definition", {"task": arguments["task"]}, target)
         except Refused as refused:
-            return Refusal(str(refused))
+            return Refusal(str(refused).removeprefix("ValueError: "))
         prefix = f"{definition['task_type']}#{arguments['task']}#"
         task_id = prefix + str(arguments.get("task_name") or "")
         return Plan(job, target, dict(arguments), definition["input_schema"], task_id)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -55,7 +56,10 @@ def complaint(values: Mapping[str, Any], schema: Schema) -> Refusal | None:
     if error is None:
         return None
     path = [str(part) for part in error.absolute_path]
-    return Refusal(shorten(f"{'.'.join(path)}: {error.message}" if path else error.message, 500), "".join(path[:1]))
+    text = f"{'.'.join(path)}: {error.message}" if path else error.message
+    if error.validator == "additionalProperties" and isinstance(error.schema, dict):
+        text += f". Allowed: {', '.join(error.schema.get('properties', ()))}"
+    return Refusal(shorten(text, 500), "".join(path[:1]))
 
 
 def as_text(value: Any) -> str:
@@ -78,7 +82,7 @@ def from_text(text: str, field: Schema) -> Any:
             if kind != "array" or isinstance(value, list):
                 return value
     if kind == "array":
-        items = (item.strip(_AROUND_ITEM) for item in text.strip().strip("[]").split(","))
+        items = (item.strip(_AROUND_ITEM) for item in re.split("[,，、]", text.strip().strip("[]")))
         return [from_text(item, _plain(field.get("items"), {})) for item in items if item]
     with suppress(ValueError, OverflowError):
         if kind in ("integer", "number") and math.isfinite(number := (int if kind == "integer" else float)(text)):

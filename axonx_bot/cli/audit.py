@@ -32,11 +32,17 @@ def _moment(text: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def _user(text: str) -> str:
+    if not re.fullmatch(r"[UW][A-Z0-9]{2,}", text.strip().upper()):
+        raise ValueError(f"{text!r} is not a Slack user's ID, such as U0BOB00001")
+    return text
+
+
 @click.command()
 @config_option
 @click.option("--since", type=_moment, metavar="TIME", help="From this ISO date or time. UTC unless it has an offset.")
 @click.option("--until", type=_moment, metavar="TIME", help="Before this ISO date or time.")
-@click.option("--user", metavar="ID", help="Only what this Slack user did.")
+@click.option("--user", type=_user, metavar="ID", help="Only what this Slack user did.")
 @click.option("--job", help="Only this Job, such as submit.")
 @click.option("--task", help="Only this Task: its ID, its task_name, or its registered name such as train.")
 @click.option("--format", "style", type=click.Choice(["table", "jsonl", "csv"]), default="table", show_default=True)
@@ -53,6 +59,8 @@ def audit(
     from axonx_bot.settings import load_settings
     from axonx_bot.store import Store
 
+    if since is not None and until is not None and since >= until:
+        raise click.UsageError("--since must be before --until, which is exclusive")
     # Read to the end first, so that a pager does not hold the running bot's log open.
     with Store.read_only(load_settings(config).database) as store:
         records = [
@@ -75,7 +83,10 @@ def _task_names(row: AuditRow) -> list[str]:
 
 
 def _record(row: AuditRow) -> dict[str, Any]:
-    return asdict(row) | {"at": datetime.fromtimestamp(row.at, UTC).isoformat(timespec="milliseconds")}
+    from axonx_bot.jobs import LOCAL
+
+    at = datetime.fromtimestamp(row.at, UTC).isoformat(timespec="milliseconds")
+    return asdict(row) | {"at": at, "target": row.target or LOCAL}
 
 
 def _text(value: Any) -> str:

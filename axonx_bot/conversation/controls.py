@@ -62,6 +62,8 @@ class Controls:
         return Notice(self._words("control.nothing_to_stop"))
 
     async def _forget(self, thread: Thread, item: Item) -> Notice:
+        if item.ts == thread.ts:
+            return Notice(self._words("control.forget_where"))
         if self._queue.has_turn(thread.id):
             return Notice(self._words("control.forget_busy"))
         with self._queue.paused(thread.id):

@@ -28,8 +28,9 @@ class Reception:
         """Commit a message, once however often it comes. Gives its thread if the message is new, and is kept."""
         store = self._store
         thread = store.threads.at(message.channel, message.thread_ts)
-        if message.channel.startswith("D") and not (thread and (thread.following or thread.turns)):
-            message = replace(message, addressee=Addressee.BOT)  # only `mute` makes a direct message need a mention
+        opens_direct = message.channel.startswith("D") and not (thread and store.inbox.has_messages(thread.id))
+        if opens_direct:
+            message = replace(message, addressee=Addressee.BOT)
         if thread is None and message.addressee is not Addressee.BOT:
             return None
         if (thread and store.inbox.has(thread.id, message.ts)) or store.inbox.has_copy_of(message):
@@ -37,7 +38,7 @@ class Reception:
         with store.write(durable=True):
             thread = thread or store.threads.open(message.channel, message.thread_ts, message.user, message.ts)
             store.inbox.add(thread.id, message)
-            store.threads.update(thread.id, active_at=store.now())
+            store.threads.update(thread.id, active_at=store.now(), following=thread.following or opens_direct)
         return thread
 
     async def _sort(self, thread_id: int) -> None:

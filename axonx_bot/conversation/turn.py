@@ -56,6 +56,8 @@ class TurnRun:
         if ending is Ending.ANSWERED and not self._text.strip():
             ending = Ending.EMPTY
         error = shorten(self._parts.redactor.output(result.error), 300) if ending is Ending.MODEL_ERROR else ""
+        if result.failure is Failure.BAD_KEY:
+            error = self._parts.words("turn.bad_key")
         # A process that died took this turn's part of the transcript with it.
         session = self._session if ending is not Ending.CRASHED else None
         heard_by = session if session and session.transcript.path.exists() else None

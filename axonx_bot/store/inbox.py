@@ -97,6 +97,9 @@ class Inbox(Table[Item]):
     def has(self, thread_id: int, ts: str) -> bool:
         return bool(self._count("thread_id = ? AND ts = ?", thread_id, ts))
 
+    def has_messages(self, thread_id: int) -> bool:
+        return self._first("thread_id = ? AND ts IS NOT NULL", thread_id) is not None
+
     def has_copy_of(self, message: Message) -> bool:
         """Slack has been seen to deliver one send under two timestamps, which outside a thread means two threads."""
         where = "user = ? AND received_at > ? AND client_msg_id = ?"

@@ -28,6 +28,9 @@ control.mute: ["Muted. Mention me when you want me back in this thread.", "已�
 control.forget:
   - "I have deleted this thread's session and the text that I stored. The audit trail and running Tasks stay."
   - "已删除本话题的会话和我保存的文字。审计记录和运行中的任务保持不变。"
+control.forget_where:
+  - "I deleted nothing. Each thread is its own session, so say `forget` inside the thread that I should forget."
+  - "没有删除任何内容。每个话题是一个独立的会话，请在要忘记的话题里说 `忘记`。"
 control.forget_busy:
   - "I am still answering here. Say `stop` or wait, then say `forget` again."
   - "我还在回复。请先说 `停止` 或稍等，再说 `忘记`。"
@@ -47,6 +50,9 @@ turn.crashed:
 turn.model_error:
   - "The model returned an error, so I could not finish. Please try again."
   - "模型返回了错误，未能完成。请再试一次。"
+turn.bad_key:
+  - "The model's API refused the key. Whoever runs the bot should check CLAUDE_CODE_API_KEY."
+  - "模型接口拒绝了密钥，请管理员检查 CLAUDE_CODE_API_KEY。"
 turn.turn_cap:
   - "I stopped because this turn reached its spending cap of ${per_turn}."
   - "本轮已达到 ${per_turn} 的费用上限，已停止。"
@@ -149,8 +155,8 @@ plan.secret:
 plan.private: ["That path is the bot's own, and no tool may reach it.", "该路径属于机器人自身，任何工具都不能访问。"]
 plan.no_job: ["That machine has no Job named {job}.", "该机器上没有名为 {job} 的作业。"]
 plan.bad_name:
-  - "task_name must be 1 to 32 letters, digits or hyphens."
-  - "task_name 必须由 1 到 32 个字母、数字或连字符组成。"
+  - "task_name must be 1 to 32 ASCII letters, digits or hyphens."
+  - "task_name 必须由 1 到 32 个英文字母、数字或连字符组成。"
 plan.name_active:
   - "{task_id} is still running, so that name cannot be used."
   - "{task_id} 仍在运行，不能使用这个名字。"
@@ -354,7 +360,9 @@ command.not_understood: ["I did not understand that command.", "无法理解这�
 command.open_quote: ["A quotation mark is never closed.", "有一个引号没有闭合。"]
 command.given_twice: ["A key is given twice.", "有一个参数出现了两次。"]
 command.bad_state: ["The state must be one of: {states}.", "状态必须是以下之一：{states}。"]
-command.no_task: ["No Task has that ID.", "没有这个 ID 的任务。"]
+command.no_task:
+  - "No Task has that ID. It looks like type#task#name, and /axonx tasks lists them."
+  - "没有这个 ID 的任务。ID 形如 类型#任务#名称，可用 /axonx tasks 查看。"
 command.ambiguous:
   - "That ID is on several machines. Add target= with one of: {machines}."
   - "多台机器上都有这个 ID。请加上 target=，可选：{machines}。"
@@ -362,7 +370,7 @@ command.asked: ["{user} asks to {job} {task}", "{user} 申请 {job} {task}"]
 command.cannot_post:
   - "I cannot post the card here ({error}). Invite me to the channel, then try again."
   - "无法在这里发出卡片（{error}）。请先邀请我加入频道再重试。"
-list.no_tasks: ["No Tasks.", "没有任务。"]
+list.no_tasks: ["No Tasks found.", "没有找到任务。"]
 list.more: ["and {count} more", "另有 {count} 项"]
 list.machine:
   - "{machine}: {cores} cores, CPU {cpu:.0f}%, memory {memory:.0f}%, {gpus} GPU(s)"
@@ -381,6 +389,6 @@ axonx.silent: ["AxonX did not answer", "AxonX 没有响应"]
 axonx.failed: ["AxonX failed (HTTP {status})", "AxonX 出错（HTTP {status}）"]
 axonx.machine_silent: ["The machine did not answer", "该机器没有响应"]
 axonx.token:
-  - "AxonX refused the bot's token; check AXONX_SERVICE_TOKEN"
-  - "AxonX 拒绝了机器人的令牌，请检查 AXONX_SERVICE_TOKEN"
+  - "The bot's token for AxonX is missing or wrong; check AXONX_SERVICE_TOKEN"
+  - "机器人访问 AxonX 的令牌缺失或有误，请检查 AXONX_SERVICE_TOKEN"
 axonx.no_machine: ["Unknown machine. The machines are: {machines}", "未知的机器。可用的机器：{machines}"]

@@ -49,11 +49,17 @@ async def test_the_trail_of_a_running_bot_says_who_did_what_to_which_arguments(w
         *(("proposed", ALICE, 1, 1), ("refused", ALICE, 1, 1), ("edited", ALICE, 2, 2)),
         *(("approved", BOB, 2, 2), ("sending", "", 2, 2), ("failed", "", 2, 2)),
     ]
-    assert rows[4]["detail"] == BOB
+    assert (rows[4]["detail"], rows[4]["target"]) == (BOB, "local")
     assert rows[4]["arguments"] == world.store.proposals.get(1).plan.arguments
     for change in ("UPDATE audit SET user = 'UEVE'", "DELETE FROM audit"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             world.store.db.execute(change)
+
+
+@pytest.mark.parametrize("options", [("--user", "bob"), ("--since", "2026-03-01", "--until", "2026-03-01")])
+def test_a_filter_that_could_match_nothing_is_an_error_and_not_an_empty_trail(store, options):
+    result = CliRunner().invoke(main, ["audit", *options])
+    assert result.exit_code == 2 and options[0] in result.stderr
 
 
 def test_filters_combine(store):

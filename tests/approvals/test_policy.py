@@ -227,7 +227,7 @@ def test_a_card_shows_each_value_with_its_type_and_nothing_hidden():
         ("Off", {"type": "boolean"}, False),
         ("MLP", {"enum": ["mlp"]}, "mlp"),
         ("600000, 000001", {"type": "array", "items": {"type": "string"}}, ["600000", "000001"]),
-        *((text, TEXTS, ["a", "b"]) for text in ("['a','b']", "[‘a’, ‘b’]", 'a","b', "a,b,")),
+        *((text, TEXTS, ["a", "b"]) for text in ("['a','b']", "[‘a’, ‘b’]", 'a","b', "a,b,", "a，b", "a、b")),
         ("", TEXTS, []),
         ("1, a", {"type": "array", "items": True}, [1, "a"]),
         ("{“a”: 1}", {"type": "object"}, {"a": 1}),

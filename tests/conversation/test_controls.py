@@ -116,6 +116,20 @@ async def test_help_and_mute_call_no_model_and_a_muted_thread_needs_a_mention(bo
     assert len(bot.answers(root)) == 3
 
 
+@pytest.mark.parametrize(("first", "turns"), [("mute", 0), ("trace", 1), ("stop", 1), ("forget", 1)])
+async def test_only_mute_makes_a_new_direct_message_thread_need_a_mention(bot, first, turns):
+    root = await bot.slack.say(ALICE, first, channel="DALICE")
+    await bot.quiet()
+    await bot.ask("a note to myself", thread=root)
+    assert len(bot.model.requests) == turns
+
+
+async def test_forget_outside_a_thread_does_not_claim_to_have_deleted_anything(bot):
+    await bot.ask("my alpha is momentum")
+    [notice] = said(bot, await bot.ask("forget"))
+    assert notice.startswith("I deleted nothing") and files_holding(bot, "my alpha is momentum")
+
+
 async def test_forget_leaves_the_text_in_no_file_but_keeps_the_audit_trail_and_answers_nothing_twice(bot):
     other = await bot.ask("an unrelated osprey")
     bot.model.on("bittern-question", Step("A bittern-answer.", [("submit", {"task": "slow"})]), "Proposed.")

@@ -165,6 +165,14 @@ async def test_a_flood_is_refused_clearly_and_stop_still_gets_through(bot):
     assert taken == [f"message {number}." for number in range(50)]
 
 
+async def test_a_wrong_model_key_is_called_that_in_the_thread_and_the_log(world, caplog):
+    world.model.otherwise = [Step(error=(401, "invalid x-api-key"))]
+    await world.start()
+    [error] = said(world, await world.ask("hello"))
+    assert "check CLAUDE_CODE_API_KEY" in error and "/login" not in error
+    assert "refused the key" in caplog.text
+
+
 async def test_a_model_error_or_a_time_out_tells_the_thread_and_the_queue_moves_on(world):
     await world.start()
     gate = asyncio.Event()

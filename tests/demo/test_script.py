@@ -25,7 +25,7 @@ async def test_the_script_answers_from_what_the_tools_return(world):
     await reply("a slow job of 0 seconds that fails")
     await world.click(BOB, world.cards(root)[-1], "Approve")
     await world.quiet(tasks=True)
-    assert "failed. Ask me why" in world.answers(root)[-1]
+    assert "Ask me why" in world.answers(root)[-1]
     assert "failed with **RuntimeError: The model diverged.**" in await reply("why did it fail?")
 
     await reply("a slow job")
@@ -34,4 +34,4 @@ async def test_the_script_answers_from_what_the_tools_return(world):
     assert "I have proposed cancelling `base#slow#" in await reply("cancel it")
     await world.click(BOB, world.cards(root)[-1], "Approve")
     await world.quiet(tasks=True)
-    assert world.answers(root)[-1].endswith("was cancelled.")
+    assert world.answers(root)[-1] == "What would you like to run next?"

@@ -59,8 +59,21 @@ async def test_a_missing_scope_and_a_service_that_is_down_are_named(world):
 async def test_an_unknown_group_and_an_unknown_job_are_named(world):
     lines = await check_up(world, approvals={"approvers": ["S0GONE"]}, agent={"job_tools": ["status", "teleport"]})
     group, job = failures(lines)
-    assert "approvals.approvers: Slack does not know S0GONE" in group
+    assert "People: approvals.approvers: Slack does not know S0GONE" in group
     assert "job_tools" in job and "teleport" in job
+
+
+async def test_a_rule_with_a_misspelt_name_is_pointed_out(world):
+    matches = [
+        {"job": "sumbit"},
+        {"job": "submit", "arguments": {"task": "train", "epoch": 9}},
+        {"job": "Sub*", "arguments": {"Task-Name": "prod-*", "epochs": 9}},
+    ]
+    lines = await check_up(world, approvals={"rules": [{"match": match, "deny": "No."} for match in matches]})
+    assert [line for line in lines if "rules" in line] == [
+        "note approvals.rules[0]: no Job here is called sumbit",
+        "note approvals.rules[1]: no Job or Task here takes epoch",
+    ]
 
 
 async def test_a_shared_workspace_is_recognised(world):

@@ -1,8 +1,8 @@
 import asyncio
 import json
+import re
 import socket
-import sqlite3
-from contextlib import closing
+from pathlib import Path
 
 import aiohttp
 import pytest
@@ -14,6 +14,8 @@ from axonx_bot.sandbox.service import free_port
 from axonx_bot.store import Store
 from tests.cli import axonx_bot
 from tests.world import ALICE, BOB
+
+MANUAL = Path(__file__).parents[2] / "docs" / "operations.md"
 
 
 async def get(port, path):
@@ -156,11 +158,10 @@ async def test_a_backup_of_a_running_bot_restores_its_sessions_and_cards(bot):
     root, card = await bot.propose(task="demo", x=20, y=22)
     other_root, other_card = await bot.propose(task="demo", x=1, y=1)
     old_button = other_card.blocks[-1]["elements"][0]["value"]
-    state, backup = bot.folder / ".axonx" / "agent", bot.folder / "backup"
-    backup.mkdir()
-    with closing(sqlite3.connect(state / "slack-bot.sqlite3")) as live:
-        live.execute("VACUUM INTO ?", [str(backup / "slack-bot.sqlite3")])
-    await (await asyncio.create_subprocess_exec("cp", "-a", state / "session-store", backup)).wait()
+    commands = re.search(r"## Backup.*?```sh\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
+    shell = await asyncio.create_subprocess_exec("sh", "-ec", commands, cwd=bot.folder)
+    assert await shell.wait() == 0
+    state, [backup] = bot.folder / ".axonx" / "agent", bot.folder.glob("backup-*")
 
     await bot.click(ALICE, other_card, "Approve")
     await bot.shown(other_root, "result: 2")

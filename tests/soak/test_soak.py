@@ -35,7 +35,7 @@ CLIENT_THAT_SUBMITS_TWICE = """
 _call = Service.call
 
 
-async def _call_twice(self, job, arguments, *rest, **keywords):
+async def _call_twice(self, job, arguments=None, *rest, **keywords):
     if job == "submit":
         await _call(self, job, arguments | {"task_name": arguments["task_name"] + "-b"}, *rest, **keywords)
     return await _call(self, job, arguments, *rest, **keywords)

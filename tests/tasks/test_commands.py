@@ -32,11 +32,11 @@ async def test_a_task_is_submitted_listed_read_and_cancelled_without_the_model(b
     name = unique("cmd")
     task_id = f"base#slow#{name}"
     root, card = await command_card(bot, f"submit slow task_name={name} seconds=170 note=“R&D’s 2 <b>”")
-    assert root.content == f"@Alice asks to `submit` `{task_id}`"
+    assert root.content == "@Alice asks to `submit` `slow`"
     assert 'seconds: 170\nnote: "R&D’s 2 <b>"' in card.content
     assert f"`submit` · `{task_id}` · @Alice" in await command(bot, "approvals")
     assert task_id not in await command(bot, "approvals", BOB)
-    assert await command(bot, f"status {task_id}") == "No Task has that ID."
+    assert "No Task has that ID." in await command(bot, f"status {task_id}")
 
     await bot.click(ALICE, card, "Approve")
     await shows(bot, card, "loss")
@@ -89,13 +89,15 @@ async def test_a_mistake_gets_a_private_reason_and_no_card(world):
         "submit nothing": "nothing",
         "submit train epochs=many": "epochs",
         "submit train epochs=0": "epochs",
-        "submit train epoch=3": "epoch",
+        "submit train epoch=3": "('epoch' was unexpected). Allowed: task_name, ",
         "submit train task=demo": "given twice",
         "submit train comment=“open": "never closed",
         "submit train task_name=prod-1": "Not by hand.",
         "submit train target=mars": "Unknown machine",
     }.items():
         assert reason in await command(world, text), text
+    assert await command(world, "帮助") == await command(world, "help")
+    assert (await command(world, "submit nothing")).startswith("Unknown Task: nothing. Available: ")
     world.slack.fail("chat.postMessage", "not_in_channel")
     assert "Invite me to the channel" in await command(world, "submit train")
     assert world.store.proposals.last_id() == 0

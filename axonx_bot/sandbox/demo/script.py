@@ -136,8 +136,8 @@ def _news(news: str) -> str:
             f"After costs it returned **{figures['Net return']}**, with a Sharpe ratio of **{figures['Net Sharpe']}** "
             f"and a worst drawdown of {figures['Net maximum drawdown']}. The market is synthetic, so do not trade it."
         )
-    if ending := re.match(r"Task (\S+) on \S+ (.*)", news):
-        return f"`{ending[1]}` {ending[2]}" + " Ask me why, and I will read its log." * ending[2].startswith("failed")
+    if ending := re.match(r"Task \S+ on \S+ (\w+)", news):
+        return "Ask me why, and I will read its log." if ending[1] == "failed" else "What would you like to run next?"
     return "Noted. Tell me what to change, and I will propose it again."
 
 

@@ -9,6 +9,7 @@ from axonx_bot.access import Access
 from axonx_bot.approvals import Refusal
 from axonx_bot.approvals.schemas import fields, from_text
 from axonx_bot.conversation import Parts
+from axonx_bot.conversation.controls import Control, control_in
 from axonx_bot.jobs import LOCAL, ServiceError, Status
 from axonx_bot.jobs.client import LOOK_SECONDS
 from axonx_bot.slack.api import Api, SlackRefused
@@ -58,7 +59,8 @@ class Commands:
             case "approvals", [], False:
                 return await self._home.approvals(command.user, with_own=True)
         usage = blocks.markup(blocks.escape(self._words("command.help")))
-        return [usage] if verb.lower() == "help" else [blocks.plain(self._words("command.not_understood")), usage]
+        is_asked_for = control_in(verb) is Control.HELP
+        return [usage] if is_asked_for else [blocks.plain(self._words("command.not_understood")), usage]
 
     async def task_chosen(self, form: Form) -> Block | Refusal:
         outline = await self._parts.planner.outline("submit", form.values.get("target"), {"task": form.values["task"]})
@@ -166,9 +168,8 @@ class Commands:
             return plan
         if twin := self._parts.proposer.pending_twin(channel, user, plan):
             return Refusal(self._words("click.already_pending", number=twin.id))
-        line = self._words(
-            "command.asked", user=blocks.mention(user), job=blocks.code(job), task=blocks.code(plan.task_id)
-        )
+        task = plan.arguments.get("task", plan.task_id)  # not a submit's ID, which an edit can change
+        line = self._words("command.asked", user=blocks.mention(user), job=blocks.code(job), task=blocks.code(task))
         try:
             root = await self._api.call(
                 "chat.postMessage",
