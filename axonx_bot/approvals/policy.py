@@ -32,7 +32,7 @@ class Policy:
 
     def terms(self, plan: Plan) -> Terms:
         """The strictest that any part of the plan falls under."""
-        offered = self._offered(plan)
+        offered = self._offered(self._rules(plan))
         return _strictest(offered) or offered[0]
 
     def doubt(self, plan: Plan, words: Words) -> Refusal | None:
@@ -42,7 +42,7 @@ class Policy:
         for rule in self._rules(plan, hidden=ANYTHING) if plan.job == "submit" else ():
             if rule and rule not in rules:
                 return Refusal(words("plan.state_it", names=", ".join(rule.match.arguments)))
-        return None if _strictest(self._offered(plan)) else Refusal(words("plan.mixed"))
+        return None if _strictest(self._offered(rules)) else Refusal(words("plan.mixed"))
 
     def can_be_met(self, plan: Plan, requesters: Sequence[str]) -> bool:
         return self.terms(plan).can_be_met(tuple(requesters), self._settings.access)
@@ -62,8 +62,8 @@ class Policy:
     async def is_enough_alone(self, user: str, plan: Plan) -> bool:
         return self.terms(plan).required == 1 and await self.vote_counts(user, plan, [user])
 
-    def _offered(self, plan: Plan) -> list[Terms]:
-        return [self._settings.approvals.terms_under(rule) for rule in self._rules(plan)]
+    def _offered(self, rules: Sequence[Rule | None]) -> list[Terms]:
+        return [self._settings.approvals.terms_under(rule) for rule in rules]
 
     def _rules(self, plan: Plan, hidden: object = None) -> list[Rule | None]:
         """The first match and, while a match covers only some items of a list, the next. None stands for no rule."""

@@ -100,8 +100,9 @@ def _branch(value: Any, field: Schema, root: Schema) -> Schema:
 
 
 def _members(field: Schema, root: Schema) -> list[Schema]:
-    choices = field.get("oneOf") or field.get("anyOf")
-    return [member for choice in choices for member in _members(_plain(choice, root), root)] if choices else [field]
+    """Of a union, and of the unions in it. Any other field has none."""
+    choices = [_plain(choice, root) for choice in field.get("oneOf") or field.get("anyOf", ())]
+    return [member for choice in choices for member in _members(choice, root) or [choice]]
 
 
 def _plain(field: Any, root: Schema) -> dict[str, Any]:

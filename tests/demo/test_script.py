@@ -25,7 +25,7 @@ async def test_the_script_answers_from_what_the_tools_return(world):
     await reply("a slow job of 0 seconds that fails")
     await world.click(BOB, world.cards(root)[-1], "Approve")
     await world.quiet(tasks=True)
-    assert "Ask me why" in world.answers(root)[-1]
+    assert world.answers(root)[-1] == "Ask me why, and I will read its log."
     assert "failed with **RuntimeError: The model diverged.**" in await reply("why did it fail?")
 
     await reply("a slow job")

@@ -36,7 +36,8 @@ async def test_a_task_is_submitted_listed_read_and_cancelled_without_the_model(b
     assert 'seconds: 170\nnote: "R&D’s 2 <b>"' in card.content
     assert f"`submit` · `{task_id}` · @Alice" in await command(bot, "approvals")
     assert task_id not in await command(bot, "approvals", BOB)
-    assert "No Task has that ID." in await command(bot, f"status {task_id}")
+    no_task = "No Task has that ID. It looks like type#task#name, and /axonx tasks lists them."
+    assert await command(bot, f"status {task_id}") == no_task
 
     await bot.click(ALICE, card, "Approve")
     await shows(bot, card, "loss")

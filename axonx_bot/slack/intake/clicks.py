@@ -93,7 +93,8 @@ class Clicks:
             return outline
         defaults = with_defaults({}, outline.schema).items()
         inputs = dict(item for item in status["input_params"].items() if item not in defaults)
-        if self._parts.redactor.log(literal(inputs)) != literal(inputs):
+        shown = literal(inputs)
+        if self._parts.redactor.log(shown) != shown:
             return Refusal(self._words("click.private_inputs"))
         return {**outline.arguments, **inputs}
 
