@@ -1,19 +1,16 @@
-"""Adding a case is adding NAME.jsonl and NAME.txt to recordings/."""
-
-from pathlib import Path
+"""Adding a case is adding NAME.jsonl and NAME.txt to recordings/. A NAME.txt alone is a released recording's."""
 
 import pytest
 
-from tests.replay.helper import assert_replays
+from tests.replay.helper import RECORDINGS, assert_replays, recording_of
 
 QUICK = {"ask-approve-reject-resume"}
 """Each replay starts an AxonX and a bot of its own, so the others wait for `make test-all`."""
-CASES = [
-    pytest.param(path, id=path.stem, marks=() if path.stem in QUICK else pytest.mark.slow)
-    for path in sorted(Path(__file__).with_name("recordings").glob("*.jsonl"))
-]
+NAMES = sorted({path.stem for pattern in ("*.jsonl", "*.txt") for path in RECORDINGS.glob(pattern)})
 
 
-@pytest.mark.parametrize("recording", CASES)
-def test_a_recording_gives_its_transcript(recording):
-    assert_replays(recording)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in NAMES]
+)
+def test_a_recording_gives_its_transcript(name):
+    assert_replays(recording_of(name), transcript=RECORDINGS / f"{name}.txt")
