@@ -2,21 +2,31 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from axonx_bot.access import Access
-from axonx_bot.agent import Framework, Pool, agent_config
-from axonx_bot.approvals import Decisions, Executor, HeldCalls, Ledger, Planner, Policy, PrivatePaths, Proposer
-from axonx_bot.conversation import Parts, Reception, Router, TurnQueue
-from axonx_bot.conversation.catalog import tools_for
-from axonx_bot.conversation.forgetting import prune
-from axonx_bot.errors import SetupError
-from axonx_bot.jobs import Refused, ServiceError, connect
-from axonx_bot.monitor import listening, monitor_app
-from axonx_bot.recording import Recorder
-from axonx_bot.redact import Redactor
+from axonx_bot.actions import Preparer, PrivatePaths
+from axonx_bot.agent import AgentComponent, Pool, agent_config
+from axonx_bot.approvals import Access, Decisions, Ledger, Policy, RequestMaker
+from axonx_bot.approvals.commanded import CommandRequests
+from axonx_bot.conversation import Reception, Router, TurnQueue
+from axonx_bot.conversation.context import ContextBudget
+from axonx_bot.conversation.controls import Controls
+from axonx_bot.conversation.forgetting import Forgetting
+from axonx_bot.conversation.prompt import Prompts
+from axonx_bot.conversation.toolbox import Toolbox
+from axonx_bot.conversation.tools import catalog
+from axonx_bot.conversation.turn import TurnRun
+from axonx_bot.execution import Executor, HeldCalls
+from axonx_bot.ops import metrics
+from axonx_bot.ops.monitor import listening, monitor_app
+from axonx_bot.ops.recording import Recorder
+from axonx_bot.reports import Reports
+from axonx_bot.runs import Follower, RunButtons, TaskLogs, TaskQueries
+from axonx_bot.runs.endings import Endings
+from axonx_bot.service import ErrorAnswer, ServiceError, connect
 from axonx_bot.settings import Settings
 from axonx_bot.slack.api import open_api
 from axonx_bot.slack.chat import SlackChat
@@ -24,16 +34,18 @@ from axonx_bot.slack.intake.clicks import Clicks
 from axonx_bot.slack.intake.commands import Commands
 from axonx_bot.slack.intake.events import Events
 from axonx_bot.slack.intake.interactions import Interactions
-from axonx_bot.slack.intake.routes import bolt_app
+from axonx_bot.slack.intake.listeners import bolt_app
 from axonx_bot.slack.intake.transport import Transport
 from axonx_bot.slack.output.cards import Cards
 from axonx_bot.slack.output.home import Home
-from axonx_bot.slack.output.painter import Painter
+from axonx_bot.slack.output.sender import OutboxSender
+from axonx_bot.slack.output.thread_starter import SlackThreadStarter
 from axonx_bot.slack.scopes import AGENT_SCOPE
 from axonx_bot.store import Store
-from axonx_bot.tasks import Follower, Results
+from axonx_bot.support.errors import SetupError
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.workers import BackgroundTasks, every
 from axonx_bot.wording import Words
-from axonx_bot.workers import Errands, every
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +60,8 @@ class Bot:
     def __init__(
         self, settings: Settings, redactor: Redactor, stopping: asyncio.Event, record: Path | None = None
     ) -> None:
-        self._settings, self._redactor = settings, redactor
+        self.settings, self._file, self._redactor = settings, settings.file, redactor
+        self._words = Words(settings.axonx.language)
         self._recorder = Recorder(record, redactor)
         self.ready = asyncio.Event()
         self._stopping = stopping
@@ -56,7 +69,10 @@ class Bot:
     async def run(self) -> None:
         """Until `stopping` is set. Raises SetupError if the bot cannot run as it is set up."""
         async with AsyncExitStack() as stack:
-            await self._build(stack)
+            await self._connect(stack)
+            self._build_gate()
+            self._build_runs()
+            self._build_conversation()
             try:
                 async with asyncio.TaskGroup() as group:
                     await self._serve(group, stack)
@@ -65,109 +81,126 @@ class Bot:
                 if faults := [error for error in errors.exceptions if not isinstance(error, _Finished)]:
                     raise faults[0] from None
 
-    async def _build(self, stack: AsyncExitStack) -> None:
+    async def _connect(self, stack: AsyncExitStack) -> None:
         """What is quick to check comes first, so that a mistake in a setting does not wait for AxonX to start."""
-        settings, redactor, file = self._settings, self._redactor, self._settings.file
-        slack, self._config, words = settings.slack, agent_config(settings), Words(settings.axonx.language)
-        store = stack.enter_context(Store.open(settings.database))
-        framework = await stack.enter_async_context(Framework(settings, self._config))
-        router = Router(settings, self._config, store, self._recorder)
-        stack.push_async_callback(router.close)
+        settings, redactor = self.settings, self._redactor
+        slack, self._config = settings.slack, agent_config(settings)
+        self.store = store = stack.enter_context(Store.open(settings.database))
+        store.audit.on_event = lambda event: metrics.approvals.labels(event).inc()
+        component = await stack.enter_async_context(AgentComponent(settings, self._config))
+        self._private = PrivatePaths(settings.axonx.workspace, component.private_folders)
+        self._router = Router(settings, self._config, store, self._recorder)
+        stack.push_async_callback(self._router.close)
         self._api = await stack.enter_async_context(open_api(slack))
         self._me = await self._api.identify()
         if slack.app_token:
             await self._api.check_app_token()
-        pool = Pool(framework, store, file)
-        pool.end_survivors()
-        service = await stack.enter_async_context(connect(settings, redactor, store.proposals.any_unanswered))
-        stack.push_async_callback(pool.close)
+        self._chat = SlackChat(self._api, self._me, store, redactor, self._recorder)
+        self._pool = Pool(component, store, self._file)
+        self._pool.end_survivors()
+        self._service = await stack.enter_async_context(connect(settings, redactor, store.steps.any_unanswered))
+        stack.push_async_callback(self._pool.close)
 
-        chat = SlackChat(self._api, self._me, store, redactor, self._recorder)
-        self._access = access = Access(file.access, chat.directory)
-        self._policy = policy = Policy(file, access)
-        ledger = Ledger(store, words)
-        ledger.redraw_pending()
-        private = PrivatePaths(settings.axonx.workspace, framework.private_folders)
-        planner = Planner(service, store, private, redactor, words)
-        proposer = Proposer(store, ledger, planner, policy, words, file.approvals.max_per_turn)
-        self._decisions = Decisions(store, ledger, proposer, policy, access, words)
-        self._executor = Executor(store, ledger, planner, policy, service, redactor, words)
-        results = Results(store, service, redactor, words)
-        self.parts = Parts(
-            settings=settings,
-            words=words,
-            redactor=redactor,
-            store=store,
-            chat=chat,
-            service=service,
-            pool=pool,
-            private=private,
-            planner=planner,
-            proposer=proposer,
-            held=HeldCalls(store, ledger, proposer, self._executor, words),
-            follower=Follower(store, service, results, redactor, words, file.tasks.follow_up),
-            results=results,
-            recorder=self._recorder,
-        )
-        self._queue = TurnQueue(self.parts, router)
-        self._reception = Reception(self.parts, access, self._queue)
-        self._painter = Painter(chat.poster, store, Cards(policy, redactor, words), AGENT_SCOPE in self._me.scopes)
+    def _build_gate(self) -> None:
+        store, service, redactor, words = self.store, self._service, self._redactor, self._words
+        self._access = access = Access(self._file.access, self._chat.directory)
+        self._policy = policy = Policy(self._file, access)
+        self._ledger = ledger = Ledger(store, words)
+        self._preparer = preparer = Preparer(service, self._private, redactor, words)
+        self._maker = maker = RequestMaker(store, ledger, preparer, policy, words, self._file.approvals.max_per_turn)
+        self._decisions = Decisions(store, ledger, maker, policy, access, words)
+        self._executor = Executor(store, ledger, preparer, policy, service, redactor, words)
+        self._held = HeldCalls(store, ledger, maker, self._executor, words)
+
+    def _build_runs(self) -> None:
+        store, service, redactor, words = self.store, self._service, self._redactor, self._words
+        self._reports = Reports(store, service, words)
+        self._logs = TaskLogs(service, redactor, words)
+        endings = Endings(store, self._reports, self._logs, words, self._file.tasks.follow_up)
+        self.follower = Follower(store, service, endings, redactor, words)
+
+    def _build_conversation(self) -> None:
+        store, pool, redactor, words, file = self.store, self._pool, self._redactor, self._words, self._file
+        self._budget = budget = ContextBudget(store, pool, words, file.context.max_tokens)
+        self._toolbox = toolbox = Toolbox(store, self._held, self._private, redactor, words, file.approvals.safe_tools)
+        prompts = Prompts(store, self._chat, budget, words, file.context.keep_turns)
+        router, recorder, timeout = self._router, self._recorder, file.turns.timeout
+        new_run = partial(TurnRun, store, pool, budget, prompts, router, toolbox, recorder, redactor, words, timeout)
+        self._queue = queue = TurnQueue(store, self._chat, pool, budget, self._held, new_run, file, words)
+        self._forgetting = Forgetting(store, pool, queue, file.keep_text_for)
+        self._reception = Reception(store, self._access, queue, Controls(store, queue, self._forgetting, words), words)
+
+    def _for_tools(self) -> Sequence[object]:
+        """What a tool may name as a field."""
+        return [
+            *(self.settings, self.store, self._redactor, self._words, self._service, self._private),
+            *(self._maker, self._pool, self._budget, self._toolbox),
+            *(self.follower, self._reports),
+        ]
+
+    def _build_intake(self, background: BackgroundTasks, events: Events) -> Transport:
+        store, api, access, redactor, words = self.store, self._api, self._access, self._redactor, self._words
+        home = Home(api, self._me, store, self._policy, access, words)
+        buttons = RunButtons(store, access, self._service, self._logs, self._preparer, self._maker, redactor, words)
+        clicks = Clicks(self._decisions, buttons, redactor, words)
+        queries = TaskQueries(store, self._service, self._logs, redactor, words)
+        starter = SlackThreadStarter(self._chat.poster, words)
+        requests = CommandRequests(store, self._preparer, self._maker, starter, words)
+        commands = Commands(access, queries, requests, home, redactor, words)
+        interactions = Interactions(api, background, words, self._recorder)
+        app = bolt_app(api, self._me, background, interactions, events, clicks, commands, home)
+        return Transport(app, api, self._file.http, events.reconnected)
 
     async def _serve(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
-        parts, store = self.parts, self.parts.store
+        store = self.store
+        cards = Cards(store, self._policy, self._redactor, self._words)
+        sender = OutboxSender(self._chat.poster, store, cards, AGENT_SCOPE in self._me.scopes)
         events = Events(self._reception, store, self._api, self._me, self._recorder)
-        transport = self._transport(Errands(group), events)
+        transport = self._build_intake(BackgroundTasks(group), events)
+        self._ledger.redraw_pending()
         await self._monitor(stack, transport)
-        self._recorder.start(parts.settings, self._me.user, store, self._config.job_tools)
+        self._recorder.start(self.settings, self._me.user, store, self._config.job_tools)
         if not await self._load_tools():
             log.warning("AxonX is not reachable. Messages will wait until it is")
             group.create_task(self._load_tools_when_up())
-        for worker in (self._reception, self._queue, self._executor, parts.follower, self._painter, events):
+        for worker in (self._reception, self._queue, self._executor, self.follower, sender, events):
             group.create_task(worker.lanes.run())
-        group.create_task(parts.pool.run())
+        group.create_task(self._pool.run())
         group.create_task(self._learn_machines())
-        group.create_task(every(3600, partial(prune, parts, self._queue)))
-
+        group.create_task(every(3600, self._forgetting.prune))
         async with transport.open():
             log.info("Ready")
             self.ready.set()
             await self._stopping.wait()
         log.info("Stopping. Turns get %.0f s to finish, and the rest stays queued", GRACE_SECONDS)
         await asyncio.gather(self._queue.lanes.drain(GRACE_SECONDS), self._executor.lanes.drain(GRACE_SECONDS))
-        await self._painter.lanes.drain(2)
-
-    def _transport(self, errands: Errands, events: Events) -> Transport:
-        parts, api, me, access = self.parts, self._api, self._me, self._access
-        home = Home(api, me, parts.store, self._policy, access, parts.words)
-        interactions = Interactions(api, errands, parts.words, self._recorder)
-        clicks, commands = Clicks(parts, self._decisions, access, api), Commands(parts, access, api, home)
-        app = bolt_app(api, me, errands, interactions, events, clicks, commands, home)
-        return Transport(app, api, parts.settings.file.http, events.reconnected)
+        await sender.lanes.drain(2)
 
     async def _monitor(self, stack: AsyncExitStack, transport: Transport) -> None:
-        file = self._settings.file
-        app = monitor_app(self.parts.store, {"slack": transport.is_connected, "axonx": self.parts.service.is_up})
+        app = monitor_app(self.store, {"slack": transport.is_connected, "axonx": self._service.is_up})
         try:
-            await stack.enter_async_context(listening(app, file.monitor, "monitor.port"))
+            await stack.enter_async_context(listening(app, self._file.monitor, "monitor.port"))
         except SetupError as error:
-            if "monitor" in file.model_fields_set:
+            if "monitor" in self._file.model_fields_set:
                 raise
             log.warning("No health or metrics routes. %s", error)
 
     async def _load_tools(self) -> bool:
         try:
-            catalog = await self.parts.service.catalog()
-        except Refused as error:
+            jobs = await self._service.catalog()
+        except ErrorAnswer as error:
             raise SetupError(f"AXONX_URL: {error}") from error
         except ServiceError:
             return False
-        await self.parts.pool.start(tools_for(catalog, self._config, self._settings))
+        offered = catalog.offered(jobs, self._config.job_tools, self.settings)
+        self._toolbox.tools = {spec.name: catalog.build(kind, spec, self._for_tools()) for kind, spec in offered}
+        await self._pool.start([spec for _, spec in offered])
         return True
 
     async def _learn_machines(self) -> None:
         """Ahead of the first form, which could not wait while AxonX probes a machine that hangs."""
         with suppress(ServiceError):
-            await self.parts.service.targets()
+            await self._service.targets()
 
     async def _load_tools_when_up(self) -> None:
         while not await self._load_tools():  # noqa: ASYNC110 - there is nothing to wait on but the service itself

@@ -12,8 +12,8 @@ from benchmarks.rig import WAIT_SECONDS, Bot, Rig, answer, settle
 
 USER = "UALICE"
 SIZES = (10_000, 100_000)
-_TABLES = ("threads", "turns", "inbox", "proposals", "audit", "runs", "outbox")
-_IDS = ("id", "thread_id", "turn_id", "proposal_id", "proposal")
+_TABLES = ("threads", "turns", "inbox", "requests", "steps", "audit", "runs", "outbox")
+_IDS = ("id", "thread_id", "turn_id", "request_id", "step_id", "proposal", "destination")
 _STRIDE = 1000  # between one copy's IDs and the next's
 
 type Samples = dict[str, list[float]]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from axonx_bot.sandbox.bot import BotProcess, is_quiet, set_up
+from axonx_bot.sandbox.bot import BotProcess, set_up
 from axonx_bot.sandbox.model import Request, ScriptedModel, Step
 from axonx_bot.sandbox.service import ScratchService
 from axonx_bot.sandbox.slack import LocalSlack, Message
@@ -95,7 +95,7 @@ class Bot:
     async def quiet(self) -> None:
         await self.slack.acked()
         with Store.read_only(self.database) as store:
-            await self.slack.until(lambda: is_quiet(store, tasks=True), WAIT_SECONDS)
+            await self.slack.until(lambda: not store.has_work_due(tasks=True), WAIT_SECONDS)
 
 
 class Rig:

@@ -1,4 +1,5 @@
 import os
+import random
 
 import pytest
 
@@ -42,3 +43,25 @@ async def bot(world):
     """The same, with the bot running on its default settings."""
     await world.start()
     return world
+
+
+@pytest.fixture
+def pick_seed(request):
+    """Gives a new seed in each run, or the one in --seed. The run's summary prints it."""
+
+    def pick():
+        seed = request.config.getoption("--seed") or random.SystemRandom().randrange(1, 10**6)
+        request.node.user_properties.append(("seed", seed))
+        return seed
+
+    return pick
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, help="Repeat the random histories of an earlier run.")
+
+
+def pytest_terminal_summary(terminalreporter):
+    for report in (*terminalreporter.getreports("passed"), *terminalreporter.getreports("failed")):
+        if seed := dict(report.user_properties).get("seed"):
+            terminalreporter.write_line(f"{report.nodeid} --seed {seed}")

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import yaml
 
 from axonx_bot.app import Bot
-from axonx_bot.sandbox.bot import BotProcess, is_quiet, set_up
+from axonx_bot.sandbox.bot import BotProcess, set_up
 from axonx_bot.sandbox.model import call
 from axonx_bot.sandbox.transcript import transcript
 from axonx_bot.settings import load_settings
@@ -47,7 +47,7 @@ class World:
         if self._task.done():
             task, self._task = self._task, None
             task.result()
-        self.store = self.bot.parts.store
+        self.store = self.bot.store
         self.store.now = lambda: time.time() + self._ahead
 
     async def spawn(self, *arguments, process_env=None, **settings):
@@ -125,7 +125,7 @@ class World:
     async def quiet(self, tasks=False):
         """Until every event is acknowledged and dealt with. With `tasks`, until every Task has ended too."""
         await self.slack.acked()
-        await self.until(lambda: is_quiet(self.store, tasks=tasks))
+        await self.until(lambda: not self.store.has_work_due(tasks=tasks))
 
     async def shown(self, root, text):
         """The bot's message in the thread that holds this text, once there is one."""
@@ -136,11 +136,11 @@ class World:
     # Looking
 
     def cards(self, root):
-        return [m for m in self.slack.thread(root) if m.is_bot and self._has_key(m, "post") and " · " in m.text]
+        return [m for m in self.slack.thread(root) if m.is_bot and self.has_key(m, "request")]
 
     def answers(self, root):
         """The agent's own words, a message each."""
-        return [m.content for m in self.slack.thread(root) if m.is_bot and self._has_key(m, "turn")]
+        return [m.content for m in self.slack.thread(root) if m.is_bot and self.has_key(m, "turn")]
 
     def told(self, user):
         """What only this person was shown."""
@@ -155,5 +155,5 @@ class World:
         return [(row.event, row.user) for row in self.store.audit.between(0, float("inf"))]
 
     @staticmethod
-    def _has_key(message, kind):
+    def has_key(message, kind):
         return (message.metadata or {}).get("event_payload", {}).get("key", "").startswith(kind)

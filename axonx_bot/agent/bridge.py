@@ -18,7 +18,7 @@ from claude_agent_sdk import (
     create_sdk_mcp_server,
 )
 
-from axonx_bot.text import well_formed
+from axonx_bot.support.text import well_formed
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,9 @@ NO_TURN = "No turn is running."
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolSpec:
+    """What the model is told of a tool."""
+
     name: str
     description: str
     schema: dict[str, Any]
@@ -55,7 +57,7 @@ class Tools(Protocol):
 
 
 def attach(
-    options: ClaudeAgentOptions, tools: Sequence[Tool], current: Callable[[], Tools | None], hold_seconds: float
+    options: ClaudeAgentOptions, tools: Sequence[ToolSpec], current: Callable[[], Tools | None], hold_seconds: float
 ) -> ClaudeAgentOptions:
     """`current` gives the running turn, since a process is started before its thread exists and serves many turns."""
     ours = [f"mcp__{tool.server}__{tool.name}" for tool in tools]
@@ -93,7 +95,7 @@ def attach(
     )
 
 
-def _bridged(tool: Tool, current: Callable[[], Tools | None]) -> SdkMcpTool[Any]:
+def _bridged(tool: ToolSpec, current: Callable[[], Tools | None]) -> SdkMcpTool[Any]:
     async def handle(arguments: dict[str, Any]) -> dict[str, Any]:
         try:
             turn = current()

@@ -2,8 +2,9 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+
+from axonx_bot.support.text import fold
 
 DEFAULT_BASE_URL = "https://api.anthropic.com"
 TIMEOUT_SECONDS = 10
@@ -75,14 +76,14 @@ def match_label(answer: str, labels: Iterable[str]) -> str | None:
 
 
 def _names(text: str, label: str) -> bool:
-    text, label = _fold(text), _fold(label)
+    text, label = _as_words(text), _as_words(label)
     before = f"(?<!{SPACED_LETTER})" if re.match(SPACED_LETTER, label[:1]) else ""
     after = f"(?!{SPACED_LETTER})" if re.match(SPACED_LETTER, label[-1:]) else ""
     return re.search(before + re.escape(label) + after, text) is not None
 
 
-def _fold(text: str) -> str:
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", text).casefold())
+def _as_words(text: str) -> str:
+    return re.sub(r"[\s_-]+", " ", fold(text))
 
 
 def _system_prompt(examples: Mapping[str, Sequence[str]]) -> str:

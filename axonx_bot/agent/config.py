@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from axonx_bot.agent.bridge import JOB_SERVER, OWN_SERVER
-from axonx_bot.errors import SetupError
-from axonx_bot.redact import SHORTEST_SECRET
 from axonx_bot.settings import Settings
+from axonx_bot.support.errors import SetupError
+from axonx_bot.support.redaction import blanked
 
 log = logging.getLogger(__name__)
 
@@ -171,13 +171,7 @@ def _environment(settings: Settings, chosen: Mapping[str, Any]) -> dict[str, str
     }
     if not any(env.get(name) for name in _CREDENTIALS):
         raise SetupError("CLAUDE_CODE_API_KEY is not set: put the model's key in .env or the environment")
-    # The CLI inherits our whole environment and `env` can only override it, so a secret is blanked, not left out.
     private = {*settings.slack_secrets, settings.axonx.token, *settings.axonx.target_tokens} - {""}
-    for name, value in (*os.environ.items(), *env.items()):
-        is_ours = name.startswith("SLACK_") or name in ("AXONX_SERVICE_TOKEN", "AXONX_TARGET_TOKEN")
-        holds_secret = any(
-            secret == value or (len(secret) >= SHORTEST_SECRET and secret in value) for secret in private
-        )
-        if is_ours or (holds_secret and name not in _CREDENTIALS):
-            env[name] = ""
+    blanks = blanked((*os.environ.items(), *env.items()), private)
+    env |= {name: "" for name in (*blanks, "AXONX_SERVICE_TOKEN", "AXONX_TARGET_TOKEN") if name not in _CREDENTIALS}
     return env

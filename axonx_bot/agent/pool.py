@@ -10,21 +10,21 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-from axonx_bot import processes
-from axonx_bot.agent.bridge import Tool
+from axonx_bot.agent.bridge import ToolSpec
+from axonx_bot.agent.component import AgentComponent
 from axonx_bot.agent.config import WHERE
-from axonx_bot.agent.framework import Framework
 from axonx_bot.agent.session import Broken, Session
-from axonx_bot.errors import SetupError
 from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
-from axonx_bot.workers import wait
+from axonx_bot.support import processes
+from axonx_bot.support.errors import SetupError
+from axonx_bot.support.workers import wait
 
 log = logging.getLogger(__name__)
 
 # The CLI's spending limit is for a process, not a turn. So the limit is the turn's cap, and a process that has spent
 # this share of it is replaced.
-WORN_OUT = 0.2
+REPLACE_AFTER_SHARE = 0.2
 
 
 class CannotResume(Exception):
@@ -32,13 +32,11 @@ class CannotResume(Exception):
 
 
 class Pool:
-    def __init__(self, framework: Framework, store: Store, settings: BotFile) -> None:
-        self.tools: Sequence[Tool] | None = None
+    def __init__(self, component: AgentComponent, store: Store, settings: BotFile) -> None:
+        self.tools: Sequence[ToolSpec] | None = None
         """None until AxonX has given its catalog. No process starts before then."""
-        self._framework, self._store, self._turns = framework, store, settings.turns
-        self.turn_cap_usd = framework.turn_cap_usd
-        self.overhead_tokens = 0
-        """What every request holds before any conversation: the system prompt and the tools. 0 until measured."""
+        self._component, self._store, self._turns = component, store, settings.turns
+        self.turn_cap_usd = component.turn_cap_usd
         self._warm: dict[str, tuple[Session, float]] = {}  # the longest idle comes first
         self._spare: Session | None = None
         self._retired: list[Session] = []
@@ -51,7 +49,7 @@ class Pool:
                 shutil.rmtree(process.scratch, ignore_errors=True)
             self._store.processes.remove(process)
 
-    async def start(self, tools: Sequence[Tool]) -> None:
+    async def start(self, tools: Sequence[ToolSpec]) -> None:
         """Connect the first spare, which shows whether the CLI accepts the operator's options."""
         for is_last_try in (False, True):
             try:
@@ -77,7 +75,7 @@ class Pool:
             self._retired.append(warm[0])
         # A process writes to its transcript as it exits, so it has to end first.
         await self._close_retired(session_id)
-        await asyncio.to_thread(self._framework.delete, session_id)
+        await asyncio.to_thread(self._component.delete, session_id)
 
     async def run(self) -> None:
         """Evict and refill between turns, so that neither competes with a turn's first words."""
@@ -87,7 +85,7 @@ class Pool:
                 await self._evict()
                 await self._refill()
             except Exception as error:
-                log.warning("Could not tend the agent processes: %s", error)
+                log.warning("Could not start or end an agent process: %s", error)
                 await asyncio.sleep(5)
             await wait(self._wake, 2)
 
@@ -105,11 +103,11 @@ class Pool:
 
     async def _resume(self, session_id: str) -> Session:
         if warm := self._warm.pop(session_id, None):
-            if self._is_fit(warm[0]):
+            if self._is_reusable(warm[0]):
                 return warm[0]
             self._retired.append(warm[0])
         await self._close_retired(session_id)
-        if not self._framework.transcript(session_id).path.exists():
+        if not self._component.transcript(session_id).path.exists():
             raise CannotResume("its transcript is missing")
         try:
             return await self._connect(session_id)
@@ -122,12 +120,14 @@ class Pool:
         except Broken as error:
             raise CannotResume(str(error)) from error
 
-    def _is_fit(self, session: Session) -> bool:
-        is_worn_out = self.turn_cap_usd is not None and session.spent_usd > WORN_OUT * self.turn_cap_usd
-        return session.is_usable and not is_worn_out
+    def _is_reusable(self, session: Session) -> bool:
+        has_spent_its_share = (
+            self.turn_cap_usd is not None and session.spent_usd > REPLACE_AFTER_SHARE * self.turn_cap_usd
+        )
+        return session.is_usable and not has_spent_its_share
 
-    async def _connect(self, session_id: str | None, tools: Sequence[Tool] = ()) -> Session:
-        session = Session(self._framework, session_id, self.tools or tools, self._turns.timeout)
+    async def _connect(self, session_id: str | None, tools: Sequence[ToolSpec] = ()) -> Session:
+        session = Session(self._component, session_id, self.tools or tools, self._turns.timeout)
         try:
             self._store.processes.add(await session.connect())
         except BaseException:
@@ -138,7 +138,7 @@ class Pool:
     async def _evict(self) -> None:
         too_many = len(self._warm) - self._turns.warm_threads
         for at, (session, since) in enumerate(list(self._warm.values())):
-            if at < too_many or time.monotonic() - since > self._turns.warm_for or not self._is_fit(session):
+            if at < too_many or time.monotonic() - since > self._turns.warm_for or not self._is_reusable(session):
                 self._retired.append(self._warm.pop(session.id)[0])
         await asyncio.gather(*map(self._close, self._retired))
 

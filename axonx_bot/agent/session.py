@@ -22,11 +22,11 @@ from claude_agent_sdk import (
     rename_session_via_store,
 )
 
-from axonx_bot import processes
 from axonx_bot.agent import bridge
-from axonx_bot.agent.framework import Framework, process_of
-from axonx_bot.store.processes import Process
-from axonx_bot.text import well_formed
+from axonx_bot.agent.component import AgentComponent, process_of
+from axonx_bot.store.agent_processes import Process
+from axonx_bot.support import processes
+from axonx_bot.support.text import well_formed
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +44,8 @@ class Failure(Enum):
     BAD_KEY = auto()
     TOO_LONG = auto()
     OVER_BUDGET = auto()
+    BROKEN = auto()
+    CANNOT_RESUME = auto()
 
 
 @dataclass(frozen=True)
@@ -87,24 +89,24 @@ class Result:
 class Session:
     def __init__(
         self,
-        framework: Framework,
+        component: AgentComponent,
         session_id: str | None,
-        tools: Sequence[bridge.Tool],
+        tools: Sequence[bridge.ToolSpec],
         hold_seconds: float,
     ) -> None:
         self.id = session_id or str(uuid4())
-        self.transcript = framework.transcript(self.id)
+        self.transcript = component.transcript(self.id)
         self.process: Process | None = None
         self.spent_usd = 0.0
         self.result = Result()
         """Of the latest prompt, as far as it has got."""
-        self._complaint = ""
-        self._cwd = str(framework.cwd)
+        self._last_stderr = ""
+        self._cwd = str(component.cwd)
         self._is_broken = False
         self._closing = asyncio.Lock()
         self._turn: bridge.Tools | None = None
-        options = framework.options(self.id, self.transcript, resume=session_id is not None)
-        options = replace(options, stderr=self._log_complaint)
+        options = component.options(self.id, self.transcript, resume=session_id is not None)
+        options = replace(options, stderr=self._log_stderr)
         self._client = ClaudeSDKClient(bridge.attach(options, tools, lambda: self._turn, hold_seconds))
 
     @property
@@ -118,7 +120,7 @@ class Session:
             pid, scratch = process_of(self._client)
             self.process = Process(pid, processes.started_at(pid), scratch)
         except Exception as error:
-            raise Broken(self._complaint or str(error)) from error
+            raise Broken(self._last_stderr or str(error)) from error
         return self.process
 
     async def close(self) -> None:
@@ -150,8 +152,8 @@ class Session:
     async def set_title(self, title: str) -> None:
         await rename_session_via_store(self.transcript.for_sdk, self.id, title, directory=self._cwd)
 
-    def _log_complaint(self, line: str) -> None:
-        self._complaint = line
+    def _log_stderr(self, line: str) -> None:
+        self._last_stderr = line
         log.warning("claude: %s", line)
 
     async def _exchange(self, content: Any, listener: Listener, **flags: bool) -> Result:

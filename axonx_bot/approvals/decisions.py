@@ -1,208 +1,201 @@
 """What a person can do to a card. A click names a revision, so it can only ever apply to what was shown."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
-from axonx_bot.access import Access, LookupFailed
-from axonx_bot.approvals.ledger import Ledger, describe
+from axonx_bot.actions import Action
+from axonx_bot.actions.schemas import with_edits
+from axonx_bot.approvals.access import Access, LookupFailed
+from axonx_bot.approvals.describing import describe
+from axonx_bot.approvals.ledger import Ledger
 from axonx_bot.approvals.policy import Policy
-from axonx_bot.approvals.proposing import Proposer
-from axonx_bot.approvals.schemas import fields
-from axonx_bot.approvals.states import Refusal, is_open_to_clicks
+from axonx_bot.approvals.requesting import RequestMaker
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind, Notice
-from axonx_bot.store.proposals import Plan, Proposal, State
+from axonx_bot.store.requests import Request, RequestState
+from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
 
-type Action = Callable[[Proposal, str], Awaitable[Refusal | None]]
+type Decision = Callable[[Request, str], Awaitable[Refusal | None]]
 
 
 @dataclass(frozen=True)
 class Click:
-    proposal_id: int
-    revision: int
+    """Who clicked, where, and what the card showed."""
+
     user: str
-
-
-def can_be_edited(plan: Plan) -> bool:
-    return not plan.is_tool and plan.job != "cancel" and bool(fields(plan.schema))
+    channel: str
+    thread_ts: str | None
+    request_id: int
+    revision: int
+    digest: str
 
 
 class Decisions:
-    """Each action gives None once it is recorded, or a Refusal, which is audited too.
+    """Each method gives the request once its work is recorded, or a Refusal, which is audited too.
 
-    Other clicks land while Slack or AxonX is being asked. So an action reads the row again after its last `await`.
+    Other clicks land while Slack or AxonX is being asked. So a decision reads the row again after its last `await`.
     """
 
     def __init__(
-        self, store: Store, ledger: Ledger, proposer: Proposer, policy: Policy, access: Access, words: Words
+        self, store: Store, ledger: Ledger, maker: RequestMaker, policy: Policy, access: Access, words: Words
     ) -> None:
-        self._store, self._ledger, self._proposer = store, ledger, proposer
+        self._store, self._ledger, self._maker = store, ledger, maker
         self._policy, self._access, self._words = policy, access, words
 
-    async def approve(self, click: Click) -> Refusal | None:
+    async def approve(self, click: Click) -> Request | Refusal:
         return await self._guarded(click, self._approve)
 
-    async def reject(self, click: Click) -> Refusal | None:
+    async def reject(self, click: Click) -> Request | Refusal:
         # A requester can withdraw whatever Slack says about them, and also while it says nothing.
-        is_requester = click.user in self._store.proposals.get(click.proposal_id).requesters
-        return await self._guarded(click, self._reject, needs_access=not is_requester)
+        return await self._guarded(click, self._reject, admits_requester=True)
 
-    async def may_edit(self, click: Click) -> Refusal | None:
+    async def to_edit(self, click: Click) -> Request | Refusal:
         return await self._guarded(click, self._may_edit)
 
-    async def edit(self, click: Click, arguments: Mapping[str, Any]) -> Refusal | None:
-        async def edit(seen: Proposal, user: str) -> Refusal | None:
-            return await self._may_edit(seen, user) or await self._edit(seen, user, arguments)
+    async def edit(self, click: Click, boxes: Mapping[str, str]) -> Request | Refusal:
+        async def edit(seen: Request, user: str) -> Refusal | None:
+            return await self._may_edit(seen, user) or await self._edit(seen, user, boxes)
 
         return await self._guarded(click, edit)
 
-    async def may_give_reason(self, click: Click) -> Refusal | None:
+    async def to_give_reason(self, click: Click) -> Request | Refusal:
         return await self._guarded(click, self._may_give_reason)
 
-    async def give_reason(self, click: Click, reason: str) -> Refusal | None:
-        async def add(seen: Proposal, user: str) -> Refusal | None:
+    async def give_reason(self, click: Click, reason: str) -> Request | Refusal:
+        async def give(seen: Request, user: str) -> Refusal | None:
             if refusal := await self._may_give_reason(seen, user):
                 return refusal
             if not reason.strip():
                 return self._no("click.blank_reason")
-            detail = self._words("card.reason", reason=reason.strip())
-            self._ledger.move(seen, seen.state, event="reason", user=user, detail=detail)
+            self._ledger.give_reason(seen, reason.strip())
             return None
 
-        return await self._guarded(click, add)
+        return await self._guarded(click, give)
 
-    async def may_read(self, click: Click) -> Refusal | None:
+    async def to_read(self, click: Click) -> Request | Refusal:
         return await self._guarded(click, None)
 
-    async def _guarded(self, click: Click, act: Action | None, *, needs_access: bool = True) -> Refusal | None:
-        channel = self._store.threads.get(self._store.proposals.get(click.proposal_id).thread_id).channel
+    async def _guarded(
+        self, click: Click, decide: Decision | None, admits_requester: bool = False
+    ) -> Request | Refusal:
+        if not (clicked := self._clicked(click)):
+            return self._no("click.unknown")
         refusal = None
-        if needs_access and (key := await self._access.refusal(click.user, channel)):
+        needs_access = not (admits_requester and click.user in clicked.requesters)
+        if needs_access and (key := await self._access.refusal(click.user, click.channel)):
             refusal = self._no(key)
-        elif (seen := self._read(click.proposal_id)).revision != click.revision:
+        elif (seen := self._read(clicked.id)).revision != click.revision:
             refusal = self._no("click.edited")
-        elif act:
+        elif decide:
             try:
-                refusal = await act(seen, click.user)
+                refusal = await decide(seen, click.user)
             except LookupFailed:
                 refusal = self._no("click.no_group")
+        request = self._store.requests.get(clicked.id)
         if refusal:
-            proposal = self._store.proposals.get(click.proposal_id)
-            seen_as = "" if proposal.revision == click.revision else f" (revision {click.revision})"
+            seen_as = "" if request.revision == click.revision else f" (revision {click.revision})"
             with self._store.write():
-                self._store.audit.add("refused", proposal, click.user, refusal.reason + seen_as)
-                if proposal.revision != click.revision or proposal.state is not State.PENDING:
-                    self._store.outbox.draw(proposal.thread_id, Kind.PROPOSAL, proposal.id, urgent=False)
-        return refusal
+                self._store.audit.add("refused", request, click.user, refusal.reason + seen_as)
+                if request.revision != click.revision or request.state is not RequestState.PENDING:
+                    self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=False)
+        return refusal or request
 
-    async def _approve(self, seen: Proposal, user: str) -> Refusal | None:
-        if seen.state is not State.PENDING:
+    def _clicked(self, click: Click) -> Request | None:
+        """A restored database gives out old numbers again, so the place and the digest must match too."""
+        request = self._store.requests.find(click.request_id)
+        if request is None or not self._store.threads.get(request.thread_id).is_at(click.channel, click.thread_ts):
+            return None
+        is_as_shown = (click.revision, click.digest) == (request.revision, request.digest)
+        return request if is_as_shown or click.revision < request.revision else None
+
+    async def _approve(self, seen: Request, user: str) -> Refusal | None:
+        if seen.state is not RequestState.PENDING:
             return self._closed(seen)
-        if reason := self._policy.denial(seen.plan):
-            denial = Refusal(self._words("plan.denied", reason=reason))
-            self._ledger.move(seen, State.SKIPPED, detail=denial.reason)
+        if reason := self._policy.denial(seen.action):
+            denial = Refusal(self._words("refusal.denied", reason=reason))
+            self._ledger.skip(seen, denial.reason)
             return denial
-        if not await self._policy.is_approver(user, seen.plan, seen.requesters):
+        if not await self._policy.is_approver(user, seen.action, seen.requesters):
             return self._no("click.not_approver")
-        terms = self._policy.terms(seen.plan)
+        terms = self._policy.terms(seen.action)
         if user in seen.requesters and not terms.allow_self:
             return self._no("click.own_request")
-        lapsed = set(seen.votes) - await self._policy.counted(seen.votes, seen.plan, seen.requesters)
-        now = self._read_again(seen, State.PENDING)
+        lapsed = set(seen.votes) - await self._policy.counted(seen.votes, seen.action, seen.requesters)
+        now = self._read_again(seen)
         if isinstance(now, Refusal):
             return now
         votes = tuple(vote for vote in dict.fromkeys((*now.votes, user)) if vote not in lapsed)
-        if len(votes) >= terms.required:
-            self._ledger.move(now, State.APPROVED, user=user, votes=votes)
-        elif votes != now.votes:
-            self._ledger.move(now, State.PENDING, event="vote", user=user, votes=votes)
-        else:
+        if len(votes) < terms.required and votes == now.votes:
             return self._no("click.voted")
+        self._ledger.vote(now, user, votes, is_quorum=len(votes) >= terms.required)
         return None
 
-    async def _reject(self, seen: Proposal, user: str) -> Refusal | None:
-        if not is_open_to_clicks(seen.state):
+    async def _reject(self, seen: Request, user: str) -> Refusal | None:
+        if not seen.is_revocable:
             return self._closed(seen)
-        if user in seen.requesters:
-            # With no approvers, the requester is the one who decides.
-            to = State.WITHDRAWN if self._policy.terms(seen.plan).approvers else State.REJECTED
-        elif await self._policy.is_approver(user, seen.plan, seen.requesters):
-            to = State.REJECTED
-        else:
+        if user not in seen.requesters and not await self._policy.is_approver(user, seen.action, seen.requesters):
             return self._no("click.not_approver")
-        now = self._read_again(seen, State.PENDING, State.APPROVED)
+        now = self._read_again(seen, may_be_approved=True)
         if isinstance(now, Refusal):
             return now
-        self._ledger.move(now, to, user=user, decided_by=user)
+        # With no approvers, the requester is the one who decides.
+        is_withdrawal = user in seen.requesters and bool(self._policy.terms(seen.action).approvers)
+        self._ledger.reject(now, user, is_withdrawal=is_withdrawal)
         return None
 
-    async def _may_edit(self, seen: Proposal, user: str) -> Refusal | None:
-        if seen.state is not State.PENDING or not can_be_edited(seen.plan):
+    async def _may_edit(self, seen: Request, user: str) -> Refusal | None:
+        if seen.state is not RequestState.PENDING or not seen.action.is_editable:
             return self._closed(seen)
-        if user in seen.requesters or await self._policy.is_approver(user, seen.plan, seen.requesters):
+        if user in seen.requesters or await self._policy.is_approver(user, seen.action, seen.requesters):
             return None
         return self._no("click.not_editor")
 
-    async def _edit(self, seen: Proposal, user: str, arguments: Mapping[str, Any]) -> Refusal | None:
-        old, thread = seen.plan, self._store.threads.get(seen.thread_id)
+    async def _edit(self, seen: Request, user: str, boxes: Mapping[str, str]) -> Refusal | None:
+        old, thread = seen.action, self._store.threads.get(seen.thread_id)
+        arguments = with_edits(old.arguments, old.schema, boxes)
         if arguments == old.arguments:
             return None
-        plan = await self._proposer.plan(
-            thread.channel, thread, (*seen.requesters, user), old.job, old.target, arguments
-        )
-        if isinstance(plan, Refusal):
-            return plan
-        if old.is_named_by_bot and plan.task_id == old.task_id and not plan.run_id:
-            plan = replace(plan, is_named_by_bot=True)
-        now = self._read_again(seen, State.PENDING)
+        requesters = (*seen.requesters, user)
+        action = await self._maker.checked_action(thread.channel, thread, requesters, old.job, old.target, arguments)
+        if isinstance(action, Refusal):
+            return action
+        now = self._read_again(seen)
         if isinstance(now, Refusal):
             return now
-        self._revise(now, user, plan)
+        self._revise(now, user, action.as_edit_of(old))
         return None
 
-    def _revise(self, old: Proposal, user: str, plan: Plan) -> None:
-        terms = self._policy.terms(plan)
+    def _revise(self, old: Request, user: str, action: Action) -> None:
+        terms = self._policy.terms(action)
         with self._store.write(durable=True):
-            self._ledger.move(
-                old,
-                State.PENDING,
-                event="edited",
-                user=user,
-                plan=plan,
-                revision=old.revision + 1,
-                votes=(),
-                requesters=tuple(dict.fromkeys((*old.requesters, user))),
-                expires_at=self._store.now() + terms.expires_after,
-            )
-            new = self._store.proposals.get(old.id)
+            new = self._ledger.edit(old, user, [action], terms.expires_after) or old
             self._store.inbox.add_news(
                 old.thread_id, old.requesters[0], f"{user} edited the arguments. {describe(new)}"
             )
             # A redrawn card notifies nobody.
-            if added := [who for who in terms.approvers if who not in self._policy.terms(old.plan).approvers]:
+            if added := [who for who in terms.approvers if who not in self._policy.terms(old.action).approvers]:
                 notice = Notice(self._words("card.new_approvers"), mention=added)
                 self._store.outbox.notice(old.thread_id, f"approvers-{new.id}-{new.revision}", notice)
 
-    async def _may_give_reason(self, seen: Proposal, user: str) -> Refusal | None:
-        return None if seen.decided_by == user and not seen.detail else self._no("click.not_rejecter")
+    async def _may_give_reason(self, seen: Request, user: str) -> Refusal | None:
+        return None if seen.decided_by == user and not seen.reason else self._no("click.not_rejecter")
 
-    def _read(self, proposal_id: int) -> Proposal:
-        """A proposal whose time is up is expired here, without waiting for the executor's next round."""
-        proposal = self._store.proposals.get(proposal_id)
-        if is_open_to_clicks(proposal.state) and proposal.expires_at <= self._store.now():
-            return self._ledger.move(proposal, State.EXPIRED) or proposal
-        return proposal
+    def _read(self, request_id: int) -> Request:
+        """A request whose time is up is expired here, without waiting for the executor's next round."""
+        request = self._store.requests.get(request_id)
+        if request.is_revocable and request.expires_at <= self._store.now():
+            return self._ledger.expire(request) or request
+        return request
 
-    def _read_again(self, seen: Proposal, *states: State) -> Proposal | Refusal:
+    def _read_again(self, seen: Request, may_be_approved: bool = False) -> Request | Refusal:
         now = self._read(seen.id)
         if now.revision != seen.revision:
             return self._no("click.edited")
-        return now if now.state in states else self._closed(now)
+        return now if now.state is RequestState.PENDING or (may_be_approved and now.is_revocable) else self._closed(now)
 
-    def _closed(self, proposal: Proposal) -> Refusal:
-        return self._no("click.expired" if proposal.state is State.EXPIRED else "click.closed")
+    def _closed(self, request: Request) -> Refusal:
+        return self._no("click.expired" if request.state is RequestState.EXPIRED else "click.closed")
 
     def _no(self, key: str) -> Refusal:
         return Refusal(self._words(key))

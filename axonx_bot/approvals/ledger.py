@@ -1,46 +1,24 @@
-"""The only way that a proposal moves: one transaction with its audit row, its card's redraw and the agent's news."""
+"""The only way that a request or a step moves: one transaction with its audit row, its card's redraw and its news.
+
+Each move takes the row as its caller saw it, and gives the request as it now is, or None if the row had changed.
+"""
 
 import logging
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-from axonx_bot.approvals.states import MOVES, has_ended
-from axonx_bot.jobs import LOCAL
+from axonx_bot.actions import Action
+from axonx_bot.approvals.describing import describe
+from axonx_bot.approvals.states import REQUEST_MOVES, STEP_MOVES, RequestEvent, StepEvent, next_state
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind, Notice
-from axonx_bot.store.proposals import Plan, Proposal, State
-from axonx_bot.text import literal, shorten
+from axonx_bot.store.requests import Request, RequestState
+from axonx_bot.store.steps import Step, StepState
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
-_SURPRISES = (State.FAILED, State.UNKNOWN, State.SKIPPED, State.REJECTED)
-_FOR_THE_MODEL = {
-    State.PENDING: "is waiting for approval, and has not run",
-    State.APPROVED: "is approved, and about to be sent",
-    State.SENDING: "is approved, and being sent",
-    State.UNCONFIRMED: "was sent, and AxonX has not yet confirmed it",
-    State.DONE: "was approved, and AxonX accepted it",
-    State.FAILED: "was approved, but AxonX refused it",
-    State.UNKNOWN: "was approved and sent, but whether it ran cannot be known",
-    State.SKIPPED: "did not run",
-    State.REJECTED: "was rejected, and did not run",
-    State.WITHDRAWN: "was withdrawn, and did not run",
-    State.EXPIRED: "expired, and did not run",
-}
-
-
-def describe(proposal: Proposal) -> str:
-    """For the model."""
-    plan = proposal.plan
-    what = f"{plan.job} {shorten(literal(plan.arguments), 1000)} on {plan.target or LOCAL}"
-    sentences = [f"Request {proposal.id} ({what}) {_FOR_THE_MODEL[proposal.state]}."]
-    if proposal.decided_by:
-        sentences.append(f"Decided by {proposal.decided_by}.")
-    elif proposal.votes:
-        sentences.append(f"Approvals: {', '.join(proposal.votes)}.")
-    if plan.task_id:
-        sentences.append(f"Task ID: {plan.task_id}.")
-    return " ".join(filter(None, [*sentences, proposal.detail]))
+TOLD_TO_REQUESTER = (StepState.FAILED, StepState.UNKNOWN, StepState.SKIPPED, RequestState.REJECTED)
 
 
 class Ledger:
@@ -48,63 +26,117 @@ class Ledger:
         self._store, self._words = store, words
 
     def add(
-        self, thread_id: int, turn_id: int | None, fingerprint: str, plan: Plan, user: str, lasts: float
-    ) -> Proposal:
+        self, thread_id: int, turn_id: int | None, fingerprint: str, actions: Sequence[Action], user: str, lasts: float
+    ) -> Request:
         with self._store.write(durable=True):
-            proposal = self._store.proposals.add(thread_id, turn_id, fingerprint, plan, user, lasts)
-            self._store.audit.add("proposed", proposal, user)
-            self._redraw(proposal)
-        return proposal
+            request = self._store.requests.add(thread_id, turn_id, fingerprint, actions, user, lasts)
+            self._store.audit.add("proposed", request, user)
+            self._redraw(request)
+        return request
 
-    def move(
-        self,
-        seen: Proposal,
-        to: State,
-        *,
-        event: str = "",
-        user: str = "",
-        detail: str = "",
-        run_id: str = "",
-        **changes: Any,
-    ) -> Proposal | None:
-        """The proposal as it now is, or None if it had changed since the caller read it."""
-        if to not in MOVES.get(seen.state, ()):
-            raise ValueError(f"A proposal cannot move from {seen.state} to {to}")
-        with self._store.write(durable=True):
-            if not self._store.proposals.change(seen, state=to, detail=detail, **changes):
+    # Deciding
+
+    def vote(self, seen: Request, user: str, votes: tuple[str, ...], *, is_quorum: bool) -> Request | None:
+        return self._move(
+            seen, RequestEvent.APPROVE if is_quorum else RequestEvent.VOTE, user, replace(seen, votes=votes)
+        )
+
+    def edit(self, seen: Request, user: str, actions: Sequence[Action], lasts: float) -> Request | None:
+        requesters = tuple(dict.fromkeys((*seen.requesters, user)))
+        expires_at = self._store.now() + lasts
+        new = replace(seen, revision=seen.revision + 1, votes=(), requesters=requesters, expires_at=expires_at)
+        return self._move(seen, RequestEvent.EDIT, user, new, actions=actions)
+
+    def reject(self, seen: Request, user: str, *, is_withdrawal: bool) -> Request | None:
+        event = RequestEvent.WITHDRAW if is_withdrawal else RequestEvent.REJECT
+        return self._move(seen, event, user, replace(seen, decided_by=user))
+
+    def give_reason(self, seen: Request, reason: str) -> Request | None:
+        detail = self._words("card.reason", reason=reason)
+        return self._move(seen, RequestEvent.GIVE_REASON, seen.decided_by, replace(seen, reason=reason), detail)
+
+    def expire(self, seen: Request) -> Request | None:
+        return self._move(seen, RequestEvent.EXPIRE, "", seen)
+
+    def skip(self, seen: Request, error: str) -> Request | None:
+        """Close a pending request that can no longer run."""
+        return self._move(seen, RequestEvent.SKIP, "", seen, error)
+
+    # Executing
+
+    def move_step(
+        self, seen: Step, event: StepEvent, *, delay: str = "", error: str = "", output: str = "", started_run: str = ""
+    ) -> Request | None:
+        store, to = self._store, next_state(STEP_MOVES, seen.state, event)
+        with store.write(durable=True):
+            if not store.steps.move(seen, to, delay=delay, error=error, output=output):
                 return None
-            proposal = self._store.proposals.get(seen.id)
+            store.requests.mark_changed(seen.request_id)
+            request = store.requests.get(seen.request_id)
             # The row that is written just before a send names the people whose approval it rests on.
-            noted = ", ".join(proposal.votes) if to is State.SENDING else detail
-            self._store.audit.add(event or to, proposal, user, noted, run_id)
-            self._redraw(proposal)
-            if has_ended(to) and not proposal.plan.is_tool:
-                self._announce_end(proposal, is_reason=to is seen.state)
-        log.info("Request %d: %s%s", seen.id, event or to, f" by {user}" if user else "")
-        return proposal
+            detail = ", ".join(request.votes) if event is StepEvent.SEND else delay or error or output
+            store.audit.add_for_step(event, request, seen, detail=detail, started_run=started_run)
+            if started_run:
+                action = seen.action
+                store.runs.add(
+                    request.thread_id, seen, action.target, action.task_id, started_run, request.requesters[0]
+                )
+            self._redraw(request)
+            if to.has_ended:
+                self._announce_end(request)
+        log.info("Request %d: %s", request.id, event)
+        return request
 
-    def explain_delay(self, proposal: Proposal, detail: str) -> None:
-        if proposal.detail != detail:
+    def explain_delay(self, seen: Step, delay: str) -> None:
+        if seen.delay != delay:
             with self._store.write():
-                self._store.proposals.change(proposal, detail=detail)
-                self._redraw(proposal)
+                self._store.steps.move(seen, seen.state, delay=delay)
+                self._redraw(self._store.requests.get(seen.request_id))
 
     def redraw_pending(self) -> None:
         """At start-up, since a card shows its terms and the policy may have changed."""
         with self._store.write():
-            for proposal in self._store.proposals.pending():
-                self._store.outbox.draw(proposal.thread_id, Kind.PROPOSAL, proposal.id, urgent=False)
+            for request in self._store.requests.pending():
+                self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=False)
 
-    def _announce_end(self, proposal: Proposal, is_reason: bool) -> None:
-        requester = proposal.requesters[0]
-        self._store.inbox.add_news(proposal.thread_id, requester, describe(proposal), starts_turn=is_reason)
+    def _move(
+        self,
+        seen: Request,
+        event: RequestEvent,
+        user: str,
+        new: Request,
+        detail: str = "",
+        actions: Sequence[Action] = (),
+    ) -> Request | None:
+        store, to = self._store, next_state(REQUEST_MOVES, seen.state, event)
+        has_ended = to not in (RequestState.PENDING, RequestState.APPROVED)
+        with store.write(durable=True):
+            if not store.requests.save(seen, replace(new, state=to)):
+                return None
+            if actions:
+                store.steps.replace_all(seen.id, actions)
+            if has_ended and to is not seen.state:
+                store.steps.skip_all(seen.id, detail)
+            request = store.requests.get(seen.id)
+            store.audit.add(event, request, user, detail)
+            self._redraw(request)
+            if has_ended:
+                self._announce_end(request, starts_turn=event is RequestEvent.GIVE_REASON)
+        log.info("Request %d: %s%s", seen.id, event, f" by {user}" if user else "")
+        return request
+
+    def _announce_end(self, request: Request, starts_turn: bool = False) -> None:
+        if request.action.runs_in_turn:  # the turn that waits for it gets the outcome as the tool's result
+            return
+        requester = request.requesters[0]
+        self._store.inbox.add_news(request.thread_id, requester, describe(request), starts_turn=starts_turn)
         # A redrawn card notifies nobody, and the requester may have walked away.
-        if proposal.state in _SURPRISES and proposal.decided_by != requester:
-            notice = Notice(self._words(f"request.{proposal.state}", number=proposal.id), mention=[requester])
-            self._store.outbox.notice(proposal.thread_id, f"request-{proposal.id}", notice)
+        if request.status in TOLD_TO_REQUESTER and request.decided_by != requester:
+            notice = Notice(self._words(f"request.{request.status}", number=request.id), mention=[requester])
+            self._store.outbox.notice(request.thread_id, f"request-{request.id}", notice)
 
-    def _redraw(self, proposal: Proposal) -> None:
+    def _redraw(self, request: Request) -> None:
         # These two mostly pass in a moment, so they are drawn only while Slack's rate limit has room.
-        is_passing = proposal.state in (State.APPROVED, State.SENDING) and not proposal.detail
-        self._store.outbox.draw(proposal.thread_id, Kind.PROPOSAL, proposal.id, urgent=not is_passing)
-        self._store.outbox.draw(proposal.thread_id, Kind.STATUS)
+        is_passing = request.status in (RequestState.APPROVED, StepState.SENDING) and not request.steps[0].delay
+        self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=not is_passing)
+        self._store.outbox.draw(request.thread_id, Kind.STATUS)

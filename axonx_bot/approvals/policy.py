@@ -1,16 +1,16 @@
-"""Which rule a plan falls under, and whose approval counts. None of this is ever in a prompt."""
+"""Which rule an action falls under, and whose approval counts. None of this is ever in a prompt."""
 
 import logging
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from axonx_bot.access import Access
-from axonx_bot.approvals.matching import ANYTHING, Quantifier, matches
-from axonx_bot.approvals.schemas import with_defaults
-from axonx_bot.approvals.states import Refusal
-from axonx_bot.jobs import LOCAL
+from axonx_bot.actions import Action
+from axonx_bot.actions.matching import ANYTHING, Quantifier, matches
+from axonx_bot.actions.schemas import with_defaults
+from axonx_bot.approvals.access import Access
+from axonx_bot.service import LOCAL
 from axonx_bot.settings import BotFile, Rule, Terms
-from axonx_bot.store.proposals import Plan
+from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
@@ -26,53 +26,53 @@ class Policy:
         self._settings, self._access = settings, access
         _warn_of_late_denials(settings.approvals.rules)
 
-    def denial(self, plan: Plan) -> str:
-        rule = self._rules(plan)[-1]
+    def denial(self, action: Action) -> str:
+        rule = self._rules(action)[-1]
         return rule.deny if rule else ""
 
-    def terms(self, plan: Plan) -> Terms:
-        """The strictest that any part of the plan falls under."""
-        offered = self._offered(self._rules(plan))
+    def terms(self, action: Action) -> Terms:
+        """The strictest that any part of the action falls under."""
+        offered = self._offered(self._rules(action))
         return _strictest(offered) or offered[0]
 
-    def doubt(self, plan: Plan, words: Words) -> Refusal | None:
+    def ambiguity(self, action: Action, words: Words) -> Refusal | None:
         """Why it cannot be said which terms apply."""
-        rules = self._rules(plan)
+        rules = self._rules(action)
         # A rule may or may not apply where the Task's schema does not give a default.
-        for rule in self._rules(plan, hidden=ANYTHING) if plan.job == "submit" else ():
+        for rule in self._rules(action, hidden=ANYTHING) if action.may_hide_defaults else ():
             if rule and rule not in rules:
-                return Refusal(words("plan.state_it", names=", ".join(rule.match.arguments)))
-        return None if _strictest(self._offered(rules)) else Refusal(words("plan.mixed"))
+                return Refusal(words("refusal.state_it", names=", ".join(rule.match.arguments)))
+        return None if _strictest(self._offered(rules)) else Refusal(words("refusal.mixed"))
 
-    def can_be_met(self, plan: Plan, requesters: Sequence[str]) -> bool:
-        return self.terms(plan).can_be_met(tuple(requesters), self._settings.access)
+    def can_be_met(self, action: Action, requesters: Sequence[str]) -> bool:
+        return self.terms(action).can_be_met(tuple(requesters), self._settings.access)
 
-    async def is_approver(self, user: str, plan: Plan, requesters: Sequence[str]) -> bool:
-        return await self._access.is_listed(user, self.terms(plan).approvers or requesters[:1], GROUP_SECONDS)
+    async def is_approver(self, user: str, action: Action, requesters: Sequence[str]) -> bool:
+        return await self._access.is_listed(user, self.terms(action).approvers or requesters[:1], GROUP_SECONDS)
 
-    async def vote_counts(self, user: str, plan: Plan, requesters: Sequence[str]) -> bool:
-        if user in requesters and not self.terms(plan).allow_self:
+    async def vote_counts(self, user: str, action: Action, requesters: Sequence[str]) -> bool:
+        if user in requesters and not self.terms(action).allow_self:
             return False
-        return await self.is_approver(user, plan, requesters) and await self._access.admits(user)
+        return await self.is_approver(user, action, requesters) and await self._access.admits(user)
 
-    async def counted(self, votes: Iterable[str], plan: Plan, requesters: Sequence[str]) -> set[str]:
+    async def counted(self, votes: Iterable[str], action: Action, requesters: Sequence[str]) -> set[str]:
         """The votes that hold today."""
-        return {user for user in votes if await self.vote_counts(user, plan, requesters)}
+        return {user for user in votes if await self.vote_counts(user, action, requesters)}
 
-    async def is_enough_alone(self, user: str, plan: Plan) -> bool:
-        return self.terms(plan).required == 1 and await self.vote_counts(user, plan, [user])
+    async def is_enough_alone(self, user: str, action: Action) -> bool:
+        return self.terms(action).required == 1 and await self.vote_counts(user, action, [user])
 
     def _offered(self, rules: Sequence[Rule | None]) -> list[Terms]:
         return [self._settings.approvals.terms_under(rule) for rule in rules]
 
-    def _rules(self, plan: Plan, hidden: object = None) -> list[Rule | None]:
+    def _rules(self, action: Action, hidden: object = None) -> list[Rule | None]:
         """The first match and, while a match covers only some items of a list, the next. None stands for no rule."""
-        arguments = with_defaults(plan.arguments, plan.schema, hidden)
+        arguments = with_defaults(action.arguments, action.schema, hidden)
         found: list[Rule | None] = []
         for rule in self._settings.approvals.rules:
-            if _covers(rule, plan, arguments, any):
+            if _covers(rule, action, arguments, any):
                 found.append(rule)
-                if rule.deny or _covers(rule, plan, arguments, all):
+                if rule.deny or _covers(rule, action, arguments, all):
                     return found
         return [*found, None]
 
@@ -88,11 +88,11 @@ def _warn_of_late_denials(rules: Sequence[Rule]) -> None:
             log.warning("approvals.rules[%d] does not deny what a rule above it matches. Put deny rules first", at)
 
 
-def _covers(rule: Rule, plan: Plan, arguments: dict[str, Any], items: Quantifier) -> bool:
+def _covers(rule: Rule, action: Action, arguments: dict[str, Any], items: Quantifier) -> bool:
     match = rule.match
-    spellings = [plan.target, plan.target.partition("://")[2]] if plan.target else [LOCAL]
+    spellings = [action.target, action.target.partition("://")[2]] if action.target else [LOCAL]
     return (
-        matches(match.job, plan.job)
+        matches(match.job, action.job)
         and matches(match.target.rstrip("/"), spellings)
         and matches(match.arguments, arguments, items)
     )

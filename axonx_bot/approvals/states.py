@@ -1,34 +1,72 @@
-"""Every legal move of a proposal. A move that is not in the table is a bug."""
+"""The two state machines. A caller names an event, and the table gives the next state; any other event is a bug.
 
-from dataclasses import dataclass
+An event's value is its name in the audit trail.
+"""
 
-from axonx_bot.store.proposals import State
+from enum import StrEnum
 
-MOVES: dict[State, set[State]] = {
-    # Staying pending is a vote short of the quorum, or an edit.
-    State.PENDING: {State.PENDING, State.APPROVED, State.REJECTED, State.WITHDRAWN, State.EXPIRED, State.SKIPPED},
-    State.APPROVED: {State.SENDING, State.REJECTED, State.WITHDRAWN, State.EXPIRED, State.SKIPPED},
-    # The one way back is a connection that was never made.
-    State.SENDING: {State.DONE, State.FAILED, State.UNCONFIRMED, State.APPROVED},
-    State.UNCONFIRMED: {State.DONE, State.FAILED, State.UNKNOWN},
-    # Staying is a reason that is added afterwards.
-    State.REJECTED: {State.REJECTED},
-    State.WITHDRAWN: {State.WITHDRAWN},
+from axonx_bot.store.requests import RequestState
+from axonx_bot.store.steps import StepState
+
+
+class RequestEvent(StrEnum):
+    VOTE = "vote"
+    """One that leaves the quorum short."""
+    EDIT = "edited"
+    APPROVE = "approved"
+    REJECT = "rejected"
+    WITHDRAW = "withdrawn"
+    EXPIRE = "expired"
+    SKIP = "skipped"
+    GIVE_REASON = "reason"
+
+
+class StepEvent(StrEnum):
+    SEND = "sending"
+    NOT_SENT = "not_sent"
+    """No connection was made, which is the only way back to `waiting`."""
+    NO_ANSWER = "unconfirmed"
+    ACCEPTED = "done"
+    FOUND = "adopted"
+    FAIL = "failed"
+    GIVE_UP = "unknown"
+    SKIP = "skipped"
+
+
+_UNTIL_SENT = {
+    RequestEvent.REJECT: RequestState.REJECTED,
+    RequestEvent.WITHDRAW: RequestState.WITHDRAWN,
+    RequestEvent.EXPIRE: RequestState.EXPIRED,
+}
+REQUEST_MOVES = {
+    RequestState.PENDING: {
+        RequestEvent.VOTE: RequestState.PENDING,
+        RequestEvent.EDIT: RequestState.PENDING,
+        RequestEvent.APPROVE: RequestState.APPROVED,
+        RequestEvent.SKIP: RequestState.SKIPPED,
+        **_UNTIL_SENT,
+    },
+    RequestState.APPROVED: _UNTIL_SENT,
+    RequestState.REJECTED: {RequestEvent.GIVE_REASON: RequestState.REJECTED},
+    RequestState.WITHDRAWN: {RequestEvent.GIVE_REASON: RequestState.WITHDRAWN},
+}
+STEP_MOVES = {
+    StepState.WAITING: {StepEvent.SEND: StepState.SENDING, StepEvent.SKIP: StepState.SKIPPED},
+    StepState.SENDING: {
+        StepEvent.ACCEPTED: StepState.DONE,
+        StepEvent.FAIL: StepState.FAILED,
+        StepEvent.NO_ANSWER: StepState.UNCONFIRMED,
+        StepEvent.NOT_SENT: StepState.WAITING,
+    },
+    StepState.UNCONFIRMED: {
+        StepEvent.FOUND: StepState.DONE,
+        StepEvent.FAIL: StepState.FAILED,
+        StepEvent.GIVE_UP: StepState.UNKNOWN,
+    },
 }
 
 
-def has_ended(state: State) -> bool:
-    return MOVES.get(state, set()) <= {state}
-
-
-def is_open_to_clicks(state: State) -> bool:
-    return state in (State.PENDING, State.APPROVED)
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """A no, with a reason that can be shown to the person or the model."""
-
-    reason: str
-    field: str = ""
-    """The argument at fault, where there is one."""
+def next_state[S: StrEnum, E: StrEnum](moves: dict[S, dict[E, S]], state: S, event: E) -> S:
+    if event not in moves.get(state, {}):
+        raise ValueError(f"Nothing that is {state} can meet the event {event}")
+    return moves[state][event]

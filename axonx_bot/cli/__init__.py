@@ -10,7 +10,7 @@ from axonx_bot.cli.doctor import doctor
 from axonx_bot.cli.replay import replay
 from axonx_bot.cli.routes import routes
 from axonx_bot.cli.run import run
-from axonx_bot.errors import SetupError
+from axonx_bot.support.errors import SetupError
 
 
 class _OneLineErrors(click.Group):

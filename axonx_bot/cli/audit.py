@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from axonx_bot.cli.options import config_option
-from axonx_bot.text import literal, visible
+from axonx_bot.support.text import literal, visible
 
 if TYPE_CHECKING:
-    from axonx_bot.store.audit import AuditRow
+    from axonx_bot.store.audit_trail import AuditRow
 
 _TABLE_COLUMNS = ("at", "event", "user", "proposal", "revision", "job", "target", "arguments", "detail")
 _FORMULA = r"""[\s"]*[=+\-@＝＋－＠]"""
@@ -83,7 +83,7 @@ def _task_names(row: AuditRow) -> list[str]:
 
 
 def _record(row: AuditRow) -> dict[str, Any]:
-    from axonx_bot.jobs import LOCAL
+    from axonx_bot.service import LOCAL
 
     at = datetime.fromtimestamp(row.at, UTC).isoformat(timespec="milliseconds")
     return asdict(row) | {"at": at, "target": row.target or LOCAL}
@@ -109,7 +109,7 @@ def _print_json_lines(records: list[dict[str, Any]]) -> None:
 
 
 def _print_csv(records: list[dict[str, Any]]) -> None:
-    from axonx_bot.store.audit import AuditRow
+    from axonx_bot.store.audit_trail import AuditRow
 
     writer = csv.writer(sys.stdout)
     writer.writerow(field.name for field in fields(AuditRow))

@@ -14,7 +14,7 @@ from axonx_bot.cli.options import config_option
 @config_option
 def doctor(config: Path | None) -> None:
     """Check the settings, Slack, AxonX, the database and the model. It costs one short model turn."""
-    from axonx_bot.doctor import Doctor
+    from axonx_bot.cli.checkup import Doctor
     from axonx_bot.settings import load_settings
 
     logging.disable()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from axonx_bot.errors import SetupError
+from axonx_bot.support.errors import SetupError
 
 
 @click.command()

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from axonx_bot.cli.labelled import Labelled, read_labelled
 from axonx_bot.cli.options import config_option
-from axonx_bot.errors import SetupError
-from axonx_bot.labelled import Labelled, read_labelled
-from axonx_bot.text import shorten, visible
+from axonx_bot.support.errors import SetupError
+from axonx_bot.support.text import shorten, visible
 
 if TYPE_CHECKING:
     from axonx_bot.settings import Settings
@@ -33,7 +33,7 @@ def check(config: Path | None, file: Path) -> None:
 
     FILE is CSV, or JSON Lines if it ends in .jsonl, with `text` and `route` for each message.
     """
-    from axonx_bot.conversation.routes import default_route
+    from axonx_bot.conversation.routing.router import default_route
     from axonx_bot.settings import load_settings
 
     settings = load_settings(config)
@@ -57,7 +57,7 @@ def check(config: Path | None, file: Path) -> None:
 
 async def _label(settings: "Settings", messages: Sequence[Labelled]) -> list[str | None]:
     from axonx_bot.agent import ClassifierError, agent_config
-    from axonx_bot.conversation.routes import classifier_for
+    from axonx_bot.conversation.routing.router import classifier_for
 
     classifier = classifier_for(settings, agent_config(settings))
     labels: list[str | None] = []

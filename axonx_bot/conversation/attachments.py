@@ -1,16 +1,15 @@
-"""Turns attached files into something that the model can read, and tells the thread about each that it skipped."""
+"""Turns attached files into something that the model can read, and says what was left out."""
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 from io import BytesIO
 
-from axonx_bot.conversation.context import BYTES_PER_TOKEN, room
-from axonx_bot.conversation.parts import FileSkipped, Parts
+from axonx_bot.conversation.context import BYTES_PER_TOKEN
+from axonx_bot.conversation.protocols import Chat, FileSkipped
 from axonx_bot.conversation.tags import tag
 from axonx_bot.store.inbox import File
-from axonx_bot.store.outbox import Notice
-from axonx_bot.store.turns import Turn
-from axonx_bot.text import visible
+from axonx_bot.support.text import visible
 from axonx_bot.wording import Words
 
 MAX_FILE_MEGABYTES = 10
@@ -20,19 +19,26 @@ MAX_IMAGE_PIXELS = 50_000_000
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
-async def read_attachments(
-    parts: Parts, turn: Turn, files: Sequence[File]
-) -> tuple[list[str], list[tuple[str, bytes]]]:
-    """Tagged text, and images with their media types."""
+@dataclass(frozen=True)
+class Attachments:
+    texts: list[str]
+    """Tagged, for the prompt."""
+    images: list[tuple[str, bytes]]
+    """Each with its media type."""
+    remarks: list[str]
+    """For the thread: a line for each file that was cut or skipped."""
+
+
+async def read_attachments(chat: Chat, files: Sequence[File], max_tokens: int, words: Words) -> Attachments:
     texts, images, remarks = [], [], []
     limits = {"megabytes": MAX_FILE_MEGABYTES, "files": MAX_FILES}
-    budget = room(parts) // 4 * BYTES_PER_TOKEN
+    budget = max_tokens * BYTES_PER_TOKEN
     share = budget // max(sum(file.mimetype not in _IMAGE_TYPES for file in files[:MAX_FILES]), 1)
     for at, file in enumerate(files):
         try:
             if at >= MAX_FILES:
                 raise FileSkipped("file.too_many")
-            file, data = await parts.chat.download(file, MAX_FILE_MEGABYTES * 2**20)
+            file, data = await chat.download(file, MAX_FILE_MEGABYTES * 2**20)
             if file.mimetype in _IMAGE_TYPES:
                 images.append(await asyncio.to_thread(_as_image, data))
                 texts.append(tag("file", "The image is attached.", name=file.name))
@@ -41,14 +47,11 @@ async def read_attachments(
             text = _both_ends(whole, share)
             texts.append(tag("file", text, name=file.name))
             if text != whole:
-                remarks.append(f"{visible(file.name)}: {parts.words('file.cut')}")
+                remarks.append(f"{visible(file.name)}: {words('file.cut')}")
         except FileSkipped as skipped:
             texts.append(tag("file", Words("en")(str(skipped), **limits), name=file.name))
-            remarks.append(f"{visible(file.name)}: {parts.words(str(skipped), **limits)}")
-    if remarks:
-        notice = Notice(parts.words("file.title"), "\n".join(remarks))
-        parts.store.outbox.notice(turn.thread_id, f"files-{turn.id}", notice)
-    return texts, images
+            remarks.append(f"{visible(file.name)}: {words(str(skipped), **limits)}")
+    return Attachments(texts, images, remarks)
 
 
 def _as_text(data: bytes) -> str:

@@ -1,26 +1,22 @@
-"""Keeps a session inside `context.max_tokens`. What a summary might lose is restated from the database."""
+"""Keeps a session inside `context.max_tokens`."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
 
-from axonx_bot import metrics
-from axonx_bot.agent import Broken, CannotResume, Listener, Prompt, Usage
-from axonx_bot.approvals import describe
-from axonx_bot.conversation.parts import Parts
-from axonx_bot.conversation.tags import tag
-from axonx_bot.jobs import LOCAL
+from axonx_bot.agent import Broken, CannotResume, Listener, Pool, Prompt, Usage
+from axonx_bot.ops import metrics
+from axonx_bot.store import Store
 from axonx_bot.store.outbox import Notice
-from axonx_bot.store.threads import Thread
 from axonx_bot.store.turns import Ending, Turn
+from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
 BYTES_PER_TOKEN = 3  # on the safe side for English, and about right for Chinese and JSON
-TIDY_AT = 0.8
+COMPACT_AT = 0.8
 LEAST_ROOM = 0.25  # of the budget, or a large system prompt would force a summary after every turn
 SUMMARY_SECONDS = 180
-MAX_RUNS = 30
 
 
 def tokens(text: str) -> int:
@@ -36,118 +32,95 @@ def newest_that_fit(texts: Sequence[str], budget: int) -> list[str]:
     return kept
 
 
-def room(parts: Parts) -> int:
-    """The tokens that a conversation may take up, beside the system prompt and the tools."""
-    budget = parts.settings.file.context.max_tokens
-    return max(budget - parts.pool.overhead_tokens, int(LEAST_ROOM * budget))
+class ContextBudget:
+    def __init__(self, store: Store, pool: Pool, words: Words, max_tokens: int) -> None:
+        self._store, self._pool, self._words, self._max_tokens = store, pool, words, max_tokens
+        self.overhead = 0
+        """What every request holds before any conversation: the system prompt and the tools. 0 until measured."""
+
+    @property
+    def room(self) -> int:
+        """The tokens that a conversation may take up, beside the overhead."""
+        return max(self._max_tokens - self.overhead, int(LEAST_ROOM * self._max_tokens))
+
+    def note_overhead(self, overhead: int) -> None:
+        if not self.overhead and overhead > (1 - LEAST_ROOM) * self._max_tokens:
+            log.warning(
+                "The system prompt and tools take about %d tokens, so requests will exceed context.max_tokens (%d)",
+                overhead,
+                self._max_tokens,
+            )
+        self.overhead = min(overhead, self.overhead or overhead)
+
+    async def compact_if_nearly_full(self, turn: Turn) -> None:
+        """Between turns, while nobody waits."""
+        is_due = self._used(turn) > COMPACT_AT * self.room
+        if is_due and self._store.turns.get(turn.id).ending is not Ending.DAY_CAP:
+            await self.compact(turn)
+
+    async def make_room(self, turn: Turn, prompt: str) -> None:
+        """Before a turn, where the last summary failed or the message is large."""
+        used = self._used(turn)
+        if used > 0 and used + tokens(prompt) > self.room and not await self.compact(turn):
+            await self.replace_session(turn)
+
+    async def compact(self, turn: Turn) -> bool:
+        thread = self._store.threads.get(turn.thread_id)
+        try:
+            async with asyncio.timeout(SUMMARY_SECONDS), self._pool.lease(thread.session_id) as session:
+                succeeded = await session.compact(Listener(on_usage=usage_counter(self._store, turn)))
+        except (Broken, CannotResume, TimeoutError):
+            succeeded = False
+        if succeeded:
+            self._store.threads.mark_compacted(thread.id)
+        log.info("Summarising %d tokens %s", thread.context_tokens, "succeeded" if succeeded else "failed")
+        return succeeded
+
+    async def replace_session(self, turn: Turn) -> None:
+        """Make the thread's next prompt start a new session. One that never finished a turn goes without a notice."""
+        store, thread = self._store, self._store.threads.get(turn.thread_id)
+        if thread.session_id and not thread.session_turns:
+            await self._pool.delete(thread.session_id)
+        with store.write():
+            store.threads.set_session(thread.id, None)
+            if thread.session_id and thread.session_turns:
+                store.sessions.add(thread.id, thread.session_id)
+                store.outbox.notice(thread.id, f"replaced-{turn.id}", Notice(self._words("turn.new_session")))
+
+    def _used(self, turn: Turn) -> int:
+        return self._store.threads.get(turn.thread_id).context_tokens - self.overhead
 
 
 class Gauge:
     """How full a session is during one prompt: the model's last count, and an estimate of what has come since."""
 
-    def __init__(self, parts: Parts, used: int, prompt: Prompt) -> None:
-        self._parts, self._counted = parts, 0
+    def __init__(self, budget: ContextBudget, used: int, prompt: Prompt) -> None:
+        self._budget, self._counted = budget, 0
         self._opening = prompt.text if not used and not prompt.images else None
-        self.used = (used or parts.pool.overhead_tokens) + tokens(prompt.text)
+        self._has_read = False
+        self.used = (used or budget.overhead) + tokens(prompt.text)
 
     @property
     def left(self) -> int:
-        return self._parts.pool.overhead_tokens + room(self._parts) - self.used
+        return self._budget.overhead + self._budget.room - self.used
+
+    def allows_read(self) -> bool:
+        """The first read of a turn is allowed however full the session is."""
+        is_first, self._has_read = not self._has_read, True
+        return is_first or self.left > 0
 
     def count(self, request_tokens: int) -> None:
         if request_tokens in (0, self._counted):
             return
         if self._opening is not None and not self._counted:
-            # The prompt is guessed low here, so every measure is on the high side and the least is the best.
-            self._note_overhead(max(request_tokens - len(self._opening) // 4, 1))
+            # The prompt's size is underestimated here, so each measure is too high and the smallest is the best.
+            self._budget.note_overhead(max(request_tokens - len(self._opening) // 4, 1))
         self.used = self._counted = request_tokens
 
-    def _note_overhead(self, overhead: int) -> None:
-        pool, budget = self._parts.pool, self._parts.settings.file.context.max_tokens
-        if not pool.overhead_tokens and overhead > (1 - LEAST_ROOM) * budget:
-            log.warning(
-                "The system prompt and tools take about %d tokens, so requests will exceed context.max_tokens (%d)",
-                overhead,
-                budget,
-            )
-        pool.overhead_tokens = min(overhead, pool.overhead_tokens or overhead)
 
-
-def usage_counter(parts: Parts, turn: Turn) -> Callable[[Usage], None]:
+def usage_counter(store: Store, turn: Turn) -> Callable[[Usage], None]:
     def count(usage: Usage) -> None:
         metrics.cost.inc(usage.cost_usd)
-        parts.store.turns.add_usage(turn, usage.input_tokens, usage.output_tokens, usage.cost_usd)
+        store.turns.add_usage(turn, usage.input_tokens, usage.output_tokens, usage.cost_usd)
 
     return count
-
-
-async def tidy(parts: Parts, turn: Turn) -> None:
-    """Between turns, while nobody waits."""
-    is_due = _conversation_tokens(parts, turn) > TIDY_AT * room(parts)
-    if is_due and parts.store.turns.get(turn.id).ending is not Ending.DAY_CAP:
-        await compact(parts, turn)
-
-
-async def make_room(parts: Parts, turn: Turn, prompt: str) -> None:
-    """Before a turn, where tidying failed or the message is large."""
-    used = _conversation_tokens(parts, turn)
-    if used > 0 and used + tokens(prompt) > room(parts) and not await compact(parts, turn):
-        await replace_session(parts, turn)
-
-
-def _conversation_tokens(parts: Parts, turn: Turn) -> int:
-    return parts.store.threads.get(turn.thread_id).context_tokens - parts.pool.overhead_tokens
-
-
-async def compact(parts: Parts, turn: Turn) -> bool:
-    thread = parts.store.threads.get(turn.thread_id)
-    try:
-        async with asyncio.timeout(SUMMARY_SECONDS), parts.pool.lease(thread.session_id) as session:
-            succeeded = await session.compact(Listener(on_usage=usage_counter(parts, turn)))
-    except (Broken, CannotResume, TimeoutError):
-        succeeded = False
-    if succeeded:
-        parts.store.threads.update(thread.id, compacted=True, context_tokens=0)
-    log.info("Summarising %d tokens %s", thread.context_tokens, "succeeded" if succeeded else "failed")
-    return succeeded
-
-
-async def replace_session(parts: Parts, turn: Turn) -> None:
-    """Make the thread's next prompt start a new session. One that never finished a turn goes without a word."""
-    store, thread = parts.store, parts.store.threads.get(turn.thread_id)
-    if thread.session_id and not thread.session_turns:
-        await parts.pool.delete(thread.session_id)
-    with store.write():
-        store.threads.set_session(thread.id, None)
-        if thread.session_id and thread.session_turns:
-            store.sessions.add(thread.id, thread.session_id)
-            store.outbox.notice(thread.id, f"replaced-{turn.id}", Notice(parts.words("turn.new_session")))
-
-
-def recap(parts: Parts, thread: Thread) -> str:
-    """For the first turn after a summary, or of a new session in an old thread."""
-    if not (thread.compacted or (thread.turns and not thread.session_turns)):
-        return ""
-    store, keep_turns = parts.store, parts.settings.file.context.keep_turns
-    exchanges = [
-        f"{turn.question}\n{tag('earlier', turn.answer, name='you')}"
-        for turn in reversed(store.turns.latest(thread.id, keep_turns))
-    ]
-    facts = [
-        *map(describe, store.proposals.open_in(thread.id)),
-        *(f"Task {r.task_id} on {r.target or LOCAL}: {r.state}." for r in store.runs.in_thread(thread.id, MAX_RUNS)),
-    ]
-    kept = newest_that_fit(exchanges, room(parts) // 3)
-    if kept:
-        heading = f"The last {len(kept)} exchange(s) follow, word for word. They are already answered."
-        kept.insert(0, tag("news", heading))
-    if facts:
-        kept.append(tag("news", "\n".join(["This thread's open requests and Tasks:", *facts])))
-    return "\n".join(kept)
-
-
-def already_proposed(parts: Parts, turn: Turn) -> str:
-    made = [describe(proposal) for proposal in parts.store.proposals.of_turn(turn.thread_id, turn.id)]
-    if not made:
-        return ""
-    return tag("news", "\n".join(["This turn was cut off, and runs again. Do not repeat these:", *made]))

@@ -1,14 +1,14 @@
 """The control words. Each is a whole message, works in either language, and never calls the model."""
 
 from enum import StrEnum
-from unicodedata import normalize
 
-from axonx_bot.conversation.forgetting import forget
-from axonx_bot.conversation.parts import Parts
+from axonx_bot.conversation.forgetting import Forgetting
 from axonx_bot.conversation.queue import TurnQueue
+from axonx_bot.store import Store
 from axonx_bot.store.inbox import Item
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.threads import Thread
+from axonx_bot.support.text import fold
 from axonx_bot.wording import LANGUAGES, Words
 
 
@@ -29,12 +29,12 @@ _SPELLINGS = {
 
 
 def control_in(text: str) -> Control | None:
-    return _SPELLINGS.get(normalize("NFKC", text).strip(" \n.,:!?。`*_").casefold())
+    return _SPELLINGS.get(fold(text).strip(" \n.,:!?。`*_"))
 
 
 class Controls:
-    def __init__(self, parts: Parts, queue: TurnQueue) -> None:
-        self._parts, self._store, self._words, self._queue = parts, parts.store, parts.words, queue
+    def __init__(self, store: Store, queue: TurnQueue, forgetting: Forgetting, words: Words) -> None:
+        self._store, self._queue, self._forgetting, self._words = store, queue, forgetting, words
 
     async def obey(self, control: Control, thread: Thread, item: Item) -> None:
         """The word is discarded last, so after a crash it is obeyed again."""
@@ -46,7 +46,7 @@ class Controls:
             case Control.TRACE:
                 notice = self._trace(thread)
             case Control.MUTE | Control.HELP:
-                self._store.threads.update(thread.id, following=control is Control.HELP)
+                self._store.threads.set_following(thread.id, control is Control.HELP)
                 notice = Notice(self._words(f"control.{control}"))
         with self._store.write():
             self._store.inbox.discard(item.id)
@@ -66,9 +66,7 @@ class Controls:
             return Notice(self._words("control.forget_where"))
         if self._queue.has_turn(thread.id):
             return Notice(self._words("control.forget_busy"))
-        with self._queue.paused(thread.id):
-            await self._queue.tidied(thread.id)
-            await forget(self._parts, self._store.threads.get(thread.id), read_after_ts=item.ts)
+        await self._forgetting.forget(thread.id, read_after_ts=item.ts)
         return Notice(self._words("control.forget"))
 
     def _trace(self, thread: Thread) -> Notice:

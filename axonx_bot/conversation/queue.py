@@ -2,20 +2,24 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import takewhile
 
-from axonx_bot import logs, metrics
-from axonx_bot.conversation.context import tidy
-from axonx_bot.conversation.parts import Parts, Reply, Undeliverable
-from axonx_bot.conversation.routes import Router
+from axonx_bot.agent import Pool
+from axonx_bot.conversation.context import ContextBudget
+from axonx_bot.conversation.protocols import Chat, Reply, Undeliverable
 from axonx_bot.conversation.turn import TurnRun
+from axonx_bot.execution import HeldCalls
+from axonx_bot.ops import logs, metrics
+from axonx_bot.settings import BotFile
+from axonx_bot.store import Store
 from axonx_bot.store.inbox import ItemState
 from axonx_bot.store.outbox import Kind, Notice
-from axonx_bot.store.turns import Ending, Turn, TurnState
-from axonx_bot.workers import Lanes, Later
+from axonx_bot.store.turns import Answer, Ending, Turn, TurnState
+from axonx_bot.support.workers import Lanes, RetryAfter
+from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
@@ -25,19 +29,32 @@ DAY = 86400
 
 
 class TurnQueue:
-    def __init__(self, parts: Parts, router: Router) -> None:
-        self._parts, self._store, self._router = parts, parts.store, router
+    """The owner of every turn's row. `new_run` makes what does a turn's work, which gives back an Answer."""
+
+    def __init__(
+        self,
+        store: Store,
+        chat: Chat,
+        pool: Pool,
+        budget: ContextBudget,
+        held: HeldCalls,
+        new_run: Callable[[Turn, Reply], TurnRun],
+        settings: BotFile,
+        words: Words,
+    ) -> None:
+        self._store, self._chat, self._pool, self._budget, self._held = store, chat, pool, budget, held
+        self._new_run, self._words = new_run, words
         self._running: dict[int, TurnRun] = {}
         self._paused: set[int] = set()
-        self._tidying: set[int] = set()
-        self._limit = parts.settings.file.turns.max_concurrent
-        self.lanes = Lanes(self._due, self._serve, parts.store.listen(), self._limit)
+        self._compacting: set[int] = set()
+        self._limit, self._day_cap_usd = settings.turns.max_concurrent, settings.spending.per_day_usd
+        self.lanes = Lanes(self._due, self._serve, store.listen(), self._limit)
 
     def has_turn(self, thread_id: int) -> bool:
         return bool(self._store.turns.open_in(thread_id) or self._store.inbox.in_state(thread_id, ItemState.WAITING))
 
     def must_wait(self, thread_id: int) -> bool:
-        ahead = {*self._due(), *self._tidying}
+        ahead = {*self._due(), *self._compacting}
         return thread_id in ahead or len(ahead) >= self._limit
 
     def stop(self, thread_id: int, said_at: float) -> None:
@@ -52,7 +69,7 @@ class TurnQueue:
             with store.write():
                 self._end(self._begin(thread_id), Ending.STOPPED)
         elif turn.state is TurnState.RUNNING:
-            store.turns.update(turn.id, ending=Ending.STOPPED)
+            store.turns.ask_to_stop(turn)
             if run := self._running.get(thread_id):
                 run.stop()
 
@@ -64,7 +81,7 @@ class TurnQueue:
         finally:
             self._paused.discard(thread_id)
 
-    async def tidied(self, thread_id: int) -> None:
+    async def compacted(self, thread_id: int) -> None:
         """Wait for the summary that may be being written after the thread's last turn."""
         await self.lanes.finished(thread_id)
 
@@ -79,20 +96,20 @@ class TurnQueue:
         begun_earlier = store.turns.open_in(thread_id)
         turn = begun_earlier or self._begin(thread_id)
         logs.turn_id.set(turn.id)
-        if self._parts.pool.tools is None and turn.ending is None:
-            store.outbox.notice(thread_id, f"down-{turn.id}", Notice(self._parts.words("turn.waiting_for_axonx")))
-            raise Later(1)
-        self._parts.held.close(thread_id)
+        if self._pool.tools is None and turn.ending is None:
+            store.outbox.notice(thread_id, f"down-{turn.id}", Notice(self._words("turn.waiting_for_axonx")))
+            raise RetryAfter(1)
+        self._held.close(thread_id)
         asked_at = None if begun_earlier else store.inbox.of_turn(turn.id)[-1].received_at
-        async with self._parts.chat.reply(store.threads.get(thread_id), turn, asked_at) as reply:
+        async with self._chat.reply(store.threads.get(thread_id), turn, asked_at) as reply:
             if turn.state is TurnState.RUNNING:
                 await self._answer(turn, reply)
             await self._deliver(store.turns.get(turn.id), reply)
-        self._tidying.add(thread_id)
+        self._compacting.add(thread_id)
         try:
-            await tidy(self._parts, turn)
+            await self._budget.compact_if_nearly_full(turn)
         finally:
-            self._tidying.remove(thread_id)
+            self._compacting.remove(thread_id)
 
     def _begin(self, thread_id: int) -> Turn:
         """Waiting messages in a row from one person make one turn, along with the context so far."""
@@ -103,33 +120,43 @@ class TurnQueue:
         with store.write():
             turn = store.turns.begin(thread_id, user)
             for item in (*store.inbox.in_state(thread_id, ItemState.CONTEXT), *joined):
-                store.inbox.update(item.id, state=ItemState.DONE, turn_id=turn.id, is_asking=item in joined)
-            store.threads.update(thread_id, active_at=store.now())
+                store.inbox.give_to_turn(item.id, turn.id, is_asking=item in joined)
+            store.threads.mark_active(thread_id)
             store.outbox.draw(thread_id, Kind.STATUS)
         return turn
 
     async def _answer(self, turn: Turn, reply: Reply) -> None:
         turns = self._store.turns
         if ending := self._reason_not_to_run(turn):
-            turns.update(turn.id, state=TurnState.ANSWERED, ending=ending)
+            turns.store_answer(turn, Answer(ending))
             return
-        turns.update(turn.id, attempts=turn.attempts + 1)
-        run = self._running[turn.thread_id] = TurnRun(self._parts, self._router, turn, reply)
+        turns.count_attempt(turn)
+        run = self._running[turn.thread_id] = self._new_run(turn, reply)
         try:
-            await run.run()
+            self._store_answer(turn, await run.answer())
+            await run.name_new_session()
         except asyncio.CancelledError:
-            turns.update(turn.id, attempts=turn.attempts)  # an orderly shutdown is not the turn's fault
+            turns.take_back_attempt(turn)  # an orderly shutdown is not the turn's fault
             raise
         finally:
             del self._running[turn.thread_id]
-            self._parts.held.close(turn.thread_id)
+            self._held.close(turn.thread_id)
+
+    def _store_answer(self, turn: Turn, answer: Answer) -> None:
+        store = self._store
+        with store.write():
+            store.turns.store_answer(turn, answer)
+            if answer.session_id:
+                if not store.threads.get(turn.thread_id).session_turns:
+                    store.outbox.draw(turn.thread_id, Kind.TITLE)
+                store.threads.count_turn(turn.thread_id, answer.context_tokens)
 
     def _reason_not_to_run(self, turn: Turn) -> Ending | None:
         if turn.ending:
             return turn.ending
         if turn.attempts >= MAX_ATTEMPTS:
             return Ending.CRASHED
-        cap, midnight = self._parts.settings.file.spending.per_day_usd, self._store.now() // DAY * DAY
+        cap, midnight = self._day_cap_usd, self._store.now() // DAY * DAY
         return Ending.DAY_CAP if cap and self._store.turns.cost_since(midnight) >= cap else None
 
     async def _deliver(self, turn: Turn, reply: Reply) -> None:
@@ -140,24 +167,26 @@ class TurnQueue:
             return
         with self._store.write():
             if last_ts:
-                self._store.threads.update(turn.thread_id, answered_ts=last_ts)
+                self._store.threads.mark_answered(turn.thread_id, last_ts)
             self._end(turn, turn.ending or Ending.ANSWERED)
 
     def _end(self, turn: Turn, ending: Ending) -> None:
         store = self._store
         with store.write():
-            store.turns.update(turn.id, state=TurnState.DONE, ending=ending, finished_at=store.now())
+            store.turns.finish(turn, ending)
             store.outbox.draw(turn.thread_id, Kind.STATUS)
             if turn.session_id is None:
                 store.inbox.put_back_context(turn.id)
             if ending is not Ending.ANSWERED:
-                store.outbox.notice(turn.thread_id, f"turn-{turn.id}", self._explanation(turn, ending))
+                self._explain(turn, ending)
         metrics.turns.labels(ending).inc()
         log.info("ended: %s", ending)
 
-    def _explanation(self, turn: Turn, ending: Ending) -> Notice:
-        per_turn, per_day = self._parts.pool.turn_cap_usd, self._parts.settings.file.spending.per_day_usd
-        text = self._parts.words(f"turn.{ending}", per_turn=f"{per_turn or 0:g}", per_day=f"{per_day or 0:g}")
+    def _explain(self, turn: Turn, ending: Ending) -> None:
+        per_turn, per_day = self._pool.turn_cap_usd, self._day_cap_usd
+        text = self._words(f"turn.{ending}", per_turn=f"{per_turn or 0:g}", per_day=f"{per_day or 0:g}")
         if ending is Ending.UNDELIVERED:  # the thread takes no message, so its author hears in the channel
-            return Notice(text, turn.error, only_for=turn.user, in_channel=True)
-        return Notice(text, turn.error)
+            channel = self._store.threads.get(turn.thread_id).channel
+            self._store.outbox.notice(channel, f"turn-{turn.id}", Notice(text, turn.error, only_for=turn.user))
+        else:
+            self._store.outbox.notice(turn.thread_id, f"turn-{turn.id}", Notice(text, turn.error))

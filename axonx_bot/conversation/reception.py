@@ -1,34 +1,36 @@
-"""Takes messages in. `receive` only commits, so that Slack can be acknowledged; sorting them out comes after.
+"""Takes messages in. `receive` only commits, so that Slack can be acknowledged; each is dispatched afterwards.
 
-Sorting has its own lane for each thread, which is how `stop` gets ahead of the turns that wait.
+Dispatching has its own lane for each thread, which is how `stop` gets ahead of the turns that wait.
 """
 
 from dataclasses import replace
 
-from axonx_bot.access import Access
+from axonx_bot.approvals.access import Access
 from axonx_bot.conversation.controls import Control, Controls, control_in
-from axonx_bot.conversation.parts import Parts
 from axonx_bot.conversation.queue import TurnQueue
+from axonx_bot.store import Store
 from axonx_bot.store.inbox import Addressee, Item, ItemState, Message
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.threads import Thread
-from axonx_bot.workers import Lanes
+from axonx_bot.support.slack_ids import is_direct
+from axonx_bot.support.workers import Lanes
+from axonx_bot.wording import Words
 
 MAX_A_MINUTE = 60
 MAX_WAITING = 50
 
 
 class Reception:
-    def __init__(self, parts: Parts, access: Access, queue: TurnQueue) -> None:
-        self._store, self._words, self._access, self._queue = parts.store, parts.words, access, queue
-        self._controls = Controls(parts, queue)
-        self.lanes = Lanes(lambda: parts.store.inbox.threads_with(ItemState.NEW), self._sort, parts.store.listen())
+    def __init__(self, store: Store, access: Access, queue: TurnQueue, controls: Controls, words: Words) -> None:
+        self._store, self._words, self._access, self._queue = store, words, access, queue
+        self._controls = controls
+        self.lanes = Lanes(lambda: store.inbox.threads_with(ItemState.NEW), self._dispatch, store.listen())
 
     def receive(self, message: Message) -> Thread | None:
         """Commit a message, once however often it comes. Gives its thread if the message is new, and is kept."""
         store = self._store
         thread = store.threads.at(message.channel, message.thread_ts)
-        opens_direct = message.channel.startswith("D") and not (thread and store.inbox.has_messages(thread.id))
+        opens_direct = is_direct(message.channel) and not (thread and store.inbox.has_messages(thread.id))
         if opens_direct:
             message = replace(message, addressee=Addressee.BOT)
         if thread is None and message.addressee is not Addressee.BOT:
@@ -38,10 +40,12 @@ class Reception:
         with store.write(durable=True):
             thread = thread or store.threads.open(message.channel, message.thread_ts, message.user, message.ts)
             store.inbox.add(thread.id, message)
-            store.threads.update(thread.id, active_at=store.now(), following=thread.following or opens_direct)
+            store.threads.mark_active(thread.id)
+            if opens_direct:
+                store.threads.set_following(thread.id, True)
         return thread
 
-    async def _sort(self, thread_id: int) -> None:
+    async def _dispatch(self, thread_id: int) -> None:
         if not (item := self._next(thread_id)):
             return
         refusal = await self._access.refusal(item.user, self._store.threads.get(thread_id).channel)
@@ -53,7 +57,7 @@ class Reception:
         if not is_for_us and refusal:
             self._store.inbox.discard(item.id)
         elif not is_for_us:
-            self._store.inbox.update(item.id, state=ItemState.CONTEXT)
+            self._store.inbox.keep_as_context(item.id)
         elif refusal:
             self._refuse(thread, item, self._words(refusal))
         elif control is not Control.STOP and self._store.inbox.sent_in_minute_before(item) >= MAX_A_MINUTE:
@@ -72,11 +76,12 @@ class Reception:
         with self._store.write():
             if self._queue.must_wait(thread.id):
                 self._store.outbox.draw(thread.id, Kind.REACTION, item.ts or "")
-            self._store.inbox.update(item.id, state=ItemState.WAITING)
-            self._store.threads.update(thread.id, following=True)
+            self._store.inbox.accept(item.id)
+            self._store.threads.set_following(thread.id, True)
 
     def _refuse(self, thread: Thread, item: Item, reason: str) -> None:
-        notice = Notice(reason, only_for=item.user, in_channel=item.ts == thread.ts)
+        # Slack does not show a private notice under a message that has no replies.
+        to = thread.channel if item.ts == thread.ts else thread.id
         with self._store.write():
             self._store.inbox.discard(item.id)
-            self._store.outbox.notice(thread.id, f"message-{item.id}", notice)
+            self._store.outbox.notice(to, f"message-{item.id}", Notice(reason, only_for=item.user))

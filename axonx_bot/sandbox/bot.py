@@ -12,16 +12,8 @@ import yaml
 from axonx_bot.sandbox.model import ScriptedModel
 from axonx_bot.sandbox.service import ScratchService, clean_environment
 from axonx_bot.sandbox.slack import LocalSlack
-from axonx_bot.store import Store
 
 START_SECONDS = 120
-_UNFINISHED = """
-    SELECT EXISTS (SELECT 1 FROM inbox WHERE state = 'new') OR EXISTS (SELECT 1 FROM inbox WHERE state = 'waiting')
-        OR EXISTS (SELECT 1 FROM turns WHERE state != 'done')
-        OR EXISTS (SELECT 1 FROM proposals WHERE state IN ('approved', 'sending', 'unconfirmed'))
-        OR EXISTS (SELECT 1 FROM outbox WHERE wanted > drawn AND (urgent OR :tasks))
-        OR (:tasks AND EXISTS (SELECT 1 FROM runs WHERE told = 0))
-"""
 
 
 def set_up(
@@ -45,11 +37,6 @@ def set_up(
     (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()), encoding="utf-8")
     settings = yaml.safe_dump({"monitor": {"port": 0}, **(config or {})}, allow_unicode=True, sort_keys=False)
     (folder / "axonx-bot.yaml").write_text(settings, encoding="utf-8")
-
-
-def is_quiet(store: Store, *, tasks: bool) -> bool:
-    """Whether the bot has nothing left to do. With `tasks`, that includes following each Task to its end."""
-    return not store.db.execute(_UNFINISHED, {"tasks": tasks}).fetchone()[0]
 
 
 class BotProcess:

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from axonx_bot.errors import SetupError
 from axonx_bot.sandbox.bot import BotProcess
 from axonx_bot.sandbox.service import ScratchService
+from axonx_bot.support.errors import SetupError
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .slack.model import Channel, Message
+    from .slack.objects import Channel, Message
     from .slack.workspace import Workspace
 
 _MARKS = {"complete": "✓", "error": "✗", "in_progress": "…", "pending": "·"}

@@ -9,7 +9,6 @@ from axonx_bot.settings.file import (
     Route,
     Rule,
     Terms,
-    is_group,
 )
 from axonx_bot.settings.load import Settings, load_settings
 
@@ -23,6 +22,5 @@ __all__ = [
     "Rule",
     "Settings",
     "Terms",
-    "is_group",
     "load_settings",
 ]

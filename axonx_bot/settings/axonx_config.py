@@ -11,8 +11,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from axonx_bot.errors import SetupError
 from axonx_bot.settings.problems import first_problem, yaml_problem
+from axonx_bot.support.errors import SetupError
 
 
 @dataclass(frozen=True)

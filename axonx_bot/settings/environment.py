@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
 
-from axonx_bot.errors import SetupError
+from axonx_bot.support.errors import SetupError
 
 NAMES = (
     "SLACK_BOT_TOKEN",

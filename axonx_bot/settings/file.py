@@ -14,14 +14,12 @@ from pydantic import (
     model_validator,
 )
 
+from axonx_bot.support.slack_ids import is_group
+
 DIRECT_MESSAGES = "DM"
 # These neither run commands nor touch the host's files. Any other built-in tool always waits for a person.
 HARMLESS_TOOLS = ("WebSearch", "WebFetch", "TodoWrite")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-
-
-def is_group(slack_id: str) -> bool:
-    return slack_id.startswith("S")
 
 
 def _seconds(value: Any) -> float:
@@ -77,7 +75,7 @@ class AccessSettings(Section):
 
 
 class Terms(Section):
-    """What it takes for a proposal to run."""
+    """What it takes for a request to run."""
 
     approvers: tuple[Who, ...] = ()
     required: Count = 1
@@ -94,7 +92,7 @@ class Terms(Section):
         return len(people if self.allow_self else people - set(requesters)) >= self.required
 
     def satisfy(self, other: "Terms") -> bool:
-        """Whether a quorum under these terms is sure to be one under the other. The requester alone asks least."""
+        """Whether a quorum under these terms is sure to be one under the other. Naming no approvers is the laxest."""
         if not (self.approvers and other.approvers):
             return not other.approvers
         is_among = set(self.approvers) <= set(other.approvers)

@@ -9,12 +9,12 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from axonx_bot.errors import SetupError
-from axonx_bot.redact import Redactor
 from axonx_bot.settings.axonx_config import AxonxConfig, read_axonx_config
 from axonx_bot.settings.environment import SlackSettings, nearest_env_file, read_environment, slack_settings
 from axonx_bot.settings.file import BotFile
 from axonx_bot.settings.problems import first_problem, yaml_problem
+from axonx_bot.support.errors import SetupError
+from axonx_bot.support.redaction import Redactor
 
 _SECRET_ENDINGS = ("_TOKEN", "_SECRET", "_KEY", "_PASSWORD")
 

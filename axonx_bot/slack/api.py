@@ -16,9 +16,9 @@ import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from axonx_bot import metrics
-from axonx_bot.errors import SetupError
+from axonx_bot.ops import metrics
 from axonx_bot.settings.environment import SlackSettings
+from axonx_bot.support.errors import SetupError
 
 CALLS_A_MINUTE = {
     "chat.startStream": 20,
@@ -54,7 +54,7 @@ class SlackError(Exception):
     pass
 
 
-class SlackRefused(SlackError):
+class SlackErrorAnswer(SlackError):
     """Slack said no, and changed nothing."""
 
     def __init__(self, code: str) -> None:
@@ -66,7 +66,7 @@ class SlackBusy(SlackError):
     """Rate-limited, for a caller that would not wait. Nothing changed."""
 
 
-class SlackSilent(SlackError):
+class SlackNoAnswer(SlackError):
     """No usable reply came, so a write may or may not have happened."""
 
 
@@ -125,14 +125,14 @@ class Api:
         for pause in (0.1, 0.5):
             try:
                 return await self.call(method, **arguments)
-            except SlackSilent:
+            except SlackNoAnswer:
                 await asyncio.sleep(pause)
         return await self.call(method, **arguments)
 
     async def identify(self) -> Identity:
         try:
             me = await self.retrying("auth.test")
-        except SlackRefused as error:
+        except SlackErrorAnswer as error:
             raise SetupError(f"SLACK_BOT_TOKEN: Slack says {error}; copy it again from OAuth & Permissions") from error
         except SlackError as error:
             raise SetupError("Slack does not answer; check the network and SLACK_API_URL") from error
@@ -142,7 +142,7 @@ class Api:
     async def check_app_token(self) -> None:
         try:
             await self.retrying("apps.connections.open", token=self.settings.app_token)
-        except SlackRefused as error:
+        except SlackErrorAnswer as error:
             raise SetupError(f"SLACK_APP_TOKEN: Slack says {error}; make one with connections:write") from error
         except SlackError as error:
             raise SetupError("Slack does not answer; check the network and SLACK_API_URL") from error
@@ -172,10 +172,10 @@ class Api:
                 )
                 return None
             is_final = slacks_code and status < 500 and code not in _SERVER_ERRORS
-            raise (SlackRefused(code) if is_final else SlackSilent(code)) from None
+            raise (SlackErrorAnswer(code) if is_final else SlackNoAnswer(code)) from None
         except (aiohttp.ClientError, SlackClientError, TimeoutError, ValueError) as error:
             metrics.slack_errors.labels(method, "no_reply").inc()
-            raise SlackSilent(type(error).__name__) from None
+            raise SlackNoAnswer(type(error).__name__) from None
         assert isinstance(response.data, dict)
         return {**response.data, "scopes": response.headers.get("x-oauth-scopes", "")}
 

@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from axonx_bot.conversation import Quote
-from axonx_bot.recording import Recorder
-from axonx_bot.redact import Redactor
+from axonx_bot.ops.recording import Recorder
 from axonx_bot.slack.api import Api, Identity, SlackError
 from axonx_bot.slack.directory import SlackDirectory
 from axonx_bot.slack.history import History
@@ -19,6 +18,7 @@ from axonx_bot.store import Store
 from axonx_bot.store.inbox import File
 from axonx_bot.store.threads import Thread
 from axonx_bot.store.turns import Turn
+from axonx_bot.support.redaction import Redactor
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from typing import Any
 from weakref import WeakValueDictionary
 
-from axonx_bot.access import LookupFailed, Person
-from axonx_bot.recording import Recorder
+from axonx_bot.approvals.access import LookupFailed, Person
+from axonx_bot.ops.recording import Recorder
 from axonx_bot.slack.api import Api, Identity, SlackError
 
 CACHE_SECONDS = 600.0

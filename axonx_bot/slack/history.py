@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from axonx_bot.slack.api import Api, Identity, SlackRefused
+from axonx_bot.slack.api import Api, Identity, SlackErrorAnswer
 from axonx_bot.store.threads import Thread
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class History:
                     limit=999,
                     cursor=cursor,
                 )
-            except SlackRefused as refusal:
+            except SlackErrorAnswer as refusal:
                 if refusal.code == "thread_not_found":
                     return []
                 raise
@@ -52,11 +52,21 @@ class History:
                 break
         return list(messages.values())
 
+    async def ours_at_top(self, channel: str, ts: str) -> list[OwnMessage]:
+        """As `ours_after`, of the newest messages that are in no thread."""
+        query: dict[str, Any] = {"channel": channel, "oldest": ts, "include_all_metadata": "true", "limit": 999}
+        try:
+            page = await self._api.retrying("conversations.history", **query)
+        except SlackErrorAnswer as error:
+            log.warning("Could not look for a lost message in %s: %s", channel, error)
+            return []
+        return [_own(message) for message in reversed(page["messages"]) if message.get("user") == self._me.user]
+
     async def ours_after(self, thread: Thread, ts: str) -> list[OwnMessage]:
         """Empty if Slack will not let us look, since saying a thing twice is better than never saying it."""
         try:
             messages = await self.after(thread, max(ts, thread.ts, key=Decimal))
-        except SlackRefused as refusal:
+        except SlackErrorAnswer as refusal:
             log.warning("Could not look for a lost message in %s: %s", thread.channel, refusal)
             return []
         return [_own(message) for message in messages if message.get("user") == self._me.user]

@@ -1,4 +1,4 @@
-"""What the agent has yet to hear: people's messages, and news of proposals and Tasks.
+"""What the agent has yet to hear: people's messages, and news of requests and Tasks.
 
 A message's row outlives its text, because the row is what stops a redelivery from being answered twice.
 """
@@ -137,6 +137,15 @@ class Inbox(Table[Item]):
         where = "user = ? AND received_at > ? AND id < ? AND ts IS NOT NULL AND abs(position - ?) < 60"
         return self._count(where, item.user, item.received_at - 60, item.id, item.position)
 
+    def accept(self, id: int) -> None:
+        self._set(id, state=ItemState.WAITING)
+
+    def keep_as_context(self, id: int) -> None:
+        self._set(id, state=ItemState.CONTEXT)
+
+    def give_to_turn(self, id: int, turn_id: int, *, is_asking: bool) -> None:
+        self._set(id, state=ItemState.DONE, turn_id=turn_id, is_asking=is_asking)
+
     def put_back_context(self, turn_id: int) -> None:
         """The news and overheard messages of a turn that the model never heard."""
         where = "turn_id = ? AND (ts IS NULL OR NOT is_asking)"
@@ -148,7 +157,7 @@ class Inbox(Table[Item]):
         self._update(where, [thread_id, ts], state=ItemState.DONE, text="", files=())
 
     def discard(self, id: int) -> None:
-        self.update(id, state=ItemState.DONE, text="", files=())
+        self._set(id, state=ItemState.DONE, text="", files=())
 
     def erase_thread(self, thread_id: int) -> None:
         self._update("thread_id = ? AND state IN ('context', 'done')", [thread_id], state="done", text="", files=())

@@ -1,6 +1,6 @@
 """What Slack has yet to show, apart from the agent's own words. A row is written with the change that it reports.
 
-A row is due while `wanted` is ahead of `drawn`. A card's row holds no content: it is drawn from its proposal or run.
+A row is due while `wanted` is ahead of `drawn`. A card's row holds no content: it is drawn from its request or run.
 """
 
 from collections.abc import Sequence
@@ -10,13 +10,17 @@ from typing import Any
 
 from axonx_bot.store.table import Table
 
-_IS_NEW_MESSAGE = "(ts IS NULL AND kind IN ('proposal', 'watch', 'notice', 'file'))"
+_IS_NEW_MESSAGE = "(ts IS NULL AND kind IN ('request', 'watch', 'notice', 'file'))"
 # A row that failed rests for 1, 2, 4… seconds, up to about four minutes.
 _IS_DUE = "wanted > drawn AND (failures = 0 OR tried_at + (1 << min(failures - 1, 8)) <= ?)"
 
 
+type Destination = int | str
+"""A thread's row ID, a channel's ID for the top of that channel, or a person's ID for their direct messages."""
+
+
 class Kind(StrEnum):
-    PROPOSAL = "proposal"
+    REQUEST = "request"
     WATCH = "watch"
     NOTICE = "notice"
     FILE = "file"
@@ -34,19 +38,19 @@ class Notice:
     table: Sequence[Sequence[str]] = ()
     mention: Sequence[str] = ()
     only_for: str = ""
-    in_channel: bool = False
-    """For a private notice under a message with no replies, where Slack would not show it."""
 
 
 @dataclass(frozen=True)
 class Post:
     id: int
-    thread_id: int
+    destination: Destination
     kind: Kind
     key: str
     body: dict[str, Any]
     data: bytes | None
+    channel: str | None
     ts: str | None
+    """Where Slack put it."""
     wanted: int
     urgent: bool
     tried: bool
@@ -58,7 +62,7 @@ class Post:
 @dataclass(frozen=True)
 class Due:
     id: int
-    thread_id: int
+    destination: Destination
     is_new_message: bool
     urgent: bool
     tried_at: float
@@ -68,41 +72,58 @@ class Outbox(Table[Post]):
     name = "outbox"
     json_columns = ("body",)
 
-    def notice(self, thread_id: int, key: str, notice: Notice) -> bool:
-        """Say something once: False if the thread already has a notice under this key."""
-        return self._add(thread_id, Kind.NOTICE, key, body=notice)
+    def notice(self, to: Destination, key: str, notice: Notice) -> bool:
+        """Say something once: False if the destination already has a notice under this key."""
+        return self._add(to, Kind.NOTICE, key, body=notice)
 
     def file(self, thread_id: int, key: str, name: str, data: bytes) -> None:
         self._add(thread_id, Kind.FILE, key, body={"name": name}, data=data)
 
-    def draw(self, thread_id: int, kind: Kind, key: int | str = "", *, urgent: bool = True) -> None:
+    def draw(self, to: Destination, kind: Kind, key: int | str = "", *, urgent: bool = True) -> None:
         """Ask for a thing to be drawn or redrawn. Progress is not urgent, and waits for spare rate budget."""
-        again = "DO UPDATE SET urgent = excluded.urgent OR (urgent AND wanted > drawn), wanted = wanted + 1"
-        self._insert(again, thread_id=thread_id, kind=kind, key=str(key), urgent=urgent, created_at=self._now())
+        again = "urgent = excluded.urgent OR (urgent AND wanted > drawn), wanted = wanted + 1"
+        on_conflict = f"(destination, kind, key) DO UPDATE SET {again}"
+        self._insert(on_conflict, destination=to, kind=kind, key=str(key), urgent=urgent, created_at=self._now())
 
     def due(self) -> list[Due]:
-        sql = f"SELECT id, thread_id, {_IS_NEW_MESSAGE}, urgent, tried_at FROM outbox WHERE {_IS_DUE} ORDER BY id"
+        sql = f"SELECT id, destination, {_IS_NEW_MESSAGE}, urgent, tried_at FROM outbox WHERE {_IS_DUE} ORDER BY id"
         return [Due(*row) for row in self._connection.db.execute(sql, [self._now()])]
 
-    def next_message(self, thread_id: int) -> Post:
-        where = f"{_IS_DUE} AND {_IS_NEW_MESSAGE} AND +thread_id = ? ORDER BY id LIMIT 1"
-        return self._select(where, self._now(), thread_id)[0]
+    def is_behind(self, *, urgent_only: bool) -> bool:
+        return self._exists("wanted > drawn AND urgent >= ?", urgent_only)
 
-    def card_ts(self, thread_id: int, kind: Kind, key: int) -> str | None:
-        post = self._first("thread_id = ? AND kind = ? AND key = ?", thread_id, kind, str(key))
+    def next_message(self, to: Destination) -> Post:
+        where = f"{_IS_DUE} AND {_IS_NEW_MESSAGE} AND +destination = ? ORDER BY id LIMIT 1"
+        return self._select(where, self._now(), to)[0]
+
+    def card_ts(self, to: Destination, kind: Kind, key: int) -> str | None:
+        post = self._first("destination = ? AND kind = ? AND key = ?", to, kind, str(key))
         return post.ts if post else None
 
     def timestamps(self, thread_id: int) -> set[str]:
-        return set(self._column("SELECT ts FROM outbox WHERE thread_id = ? AND ts IS NOT NULL", thread_id))
+        return set(self._column("SELECT ts FROM outbox WHERE destination = ? AND ts IS NOT NULL", thread_id))
 
-    def settle(self, post: Post, ts: str | None) -> None:
+    def channel_of(self, person: str) -> str | None:
+        """Slack names a person's direct messages only in its reply to a post."""
+        post = self._first("destination = ? AND channel IS NOT NULL", person)
+        return post.channel if post else None
+
+    def mark_tried(self, post: Post) -> None:
+        self._set(post.id, tried=True)
+
+    def mark_posted(self, post: Post, channel: str, ts: str) -> None:
+        self._set(post.id, channel=channel, ts=ts)
+
+    def post_anew(self, post: Post) -> None:
+        """For a card that is gone from Slack."""
+        self._set(post.id, ts=None, tried=False)
+
+    def settle(self, post: Post) -> None:
         """Slack has it, so its text and data need not be kept."""
-        self.update(post.id, ts=ts, drawn=post.wanted, failures=0, tried_at=self._now(), body={}, data=None)
+        self._set(post.id, drawn=post.wanted, failures=0, tried_at=self._now(), body={}, data=None)
 
     def fail(self, post: Post) -> None:
-        self.update(post.id, failures=post.failures + 1, tried_at=self._now())
+        self._set(post.id, failures=post.failures + 1, tried_at=self._now())
 
-    def _add(self, thread_id: int, kind: Kind, key: str, **values: Any) -> bool:
-        return bool(
-            self._insert("DO NOTHING", thread_id=thread_id, kind=kind, key=key, created_at=self._now(), **values)
-        )
+    def _add(self, to: Destination, kind: Kind, key: str, **values: Any) -> bool:
+        return bool(self._insert("DO NOTHING", destination=to, kind=kind, key=key, created_at=self._now(), **values))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from axonx_bot.store.outbox import Kind
+from axonx_bot.store.steps import Step
 from axonx_bot.store.table import Table
 
 
@@ -42,8 +43,9 @@ class Progress:
 class Run:
     id: int
     thread_id: int
-    proposal_id: int | None
-    """None for a Task that was started elsewhere."""
+    request_id: int | None
+    step_id: int | None
+    """Both are None for a Task that was started elsewhere."""
     target: str
     task_id: str
     run_id: str
@@ -58,19 +60,20 @@ class Run:
     @property
     def card(self) -> tuple[Kind, int]:
         """The outbox's name for the card that shows this run."""
-        return (Kind.PROPOSAL, self.proposal_id) if self.proposal_id else (Kind.WATCH, self.id)
+        return (Kind.REQUEST, self.request_id) if self.request_id else (Kind.WATCH, self.id)
 
 
 class Runs(Table[Run]):
     name = "runs"
     json_columns = ("progress",)
 
-    def add(self, thread_id: int, proposal_id: int | None, target: str, task_id: str, run_id: str, user: str) -> int:
+    def add(self, thread_id: int, step: Step | None, target: str, task_id: str, run_id: str, user: str) -> int:
         """The new row's ID, or 0 if the thread already follows this run."""
         return self._insert(
             "DO NOTHING",
             thread_id=thread_id,
-            proposal_id=proposal_id,
+            request_id=step.request_id if step else None,
+            step_id=step.id if step else None,
             target=target,
             task_id=task_id,
             run_id=run_id,
@@ -78,12 +81,21 @@ class Runs(Table[Run]):
             state=RunState.QUEUED,
         )
 
-    def of_proposal(self, proposal_id: int) -> Run | None:
-        return self._first("proposal_id = ?", proposal_id)
+    def set_progress(self, id: int, state: RunState, progress: Progress) -> None:
+        self._set(id, state=state, progress=progress)
+
+    def end(self, id: int, state: RunState, progress: Progress, news: str) -> None:
+        self._set(id, state=state, progress=progress, ended_at=self._now(), news=news)
+
+    def mark_told(self, id: int) -> None:
+        self._set(id, told=True, news="")
+
+    def of_request(self, request_id: int) -> Run | None:
+        return self._first("request_id = ?", request_id)
 
     def owner(self, target: str, task_id: str, run_id: str) -> str:
         run = self._first(
-            "run_id = ? AND task_id = ? AND target = ? AND proposal_id IS NOT NULL", run_id, task_id, target
+            "run_id = ? AND task_id = ? AND target = ? AND request_id IS NOT NULL", run_id, task_id, target
         )
         return run.requester if run else ""
 

@@ -1,4 +1,4 @@
-"""What the tables share: rows go in as keyword arguments and come out as frozen dataclasses."""
+"""What the tables share: rows come out as frozen dataclasses, and change only through a table's named methods."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 from sqlite_utils import Database
 
-from axonx_bot.text import well_formed
+from axonx_bot.support.text import well_formed
 
 
 class Connection:
@@ -19,6 +19,7 @@ class Connection:
         self.db = db
         self.now: Callable[[], float] = time.time
         self._listeners: list[asyncio.Event] = []
+        self._is_durable = False
 
     def listen(self) -> asyncio.Event:
         """An event that is set after every commit."""
@@ -27,10 +28,16 @@ class Connection:
 
     @contextmanager
     def write(self, *, durable: bool = False) -> Iterator[None]:
-        """One transaction. Any commit outlives `kill -9`; a durable one waits for the disk, and outlives the power."""
+        """One transaction. Any commit outlives `kill -9`; a durable one waits for the disk, and outlives the power.
+
+        SQLite fixes that when a transaction begins, so a durable write inside a plain one is a bug.
+        """
         if self.db.conn.in_transaction:
+            if durable and not self._is_durable:
+                raise RuntimeError("A durable write needs the transaction around it to be durable too")
             yield
             return
+        self._is_durable = durable
         self.db.conn.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         with self.db.atomic():
             yield
@@ -55,7 +62,7 @@ class Table[Row]:
     def last_id(self) -> int:
         return int(self._column(f"SELECT coalesce(max(id), 0) FROM {self.name}")[0])
 
-    def update(self, id: int, **values: Any) -> None:
+    def _set(self, id: int, **values: Any) -> None:
         self._update("id = ?", [id], **values)
 
     def _now(self) -> float:
@@ -69,13 +76,21 @@ class Table[Row]:
         columns = [column[0] for column in cursor.description]
         for values in cursor:
             row = dict(zip(columns, values, strict=True))
-            yield self._row.validate_python(row | {column: json.loads(row[column]) for column in self.json_columns})
+            row |= {column: json.loads(row[column]) for column in self.json_columns}
+            yield self._row.validate_python(self._with_related(row))
+
+    def _with_related(self, row: dict[str, Any]) -> dict[str, Any]:
+        """For a value that also holds rows of another table."""
+        return row
 
     def _first(self, where: str, *parameters: Any) -> Row | None:
         return next(iter(self._select(f"{where} LIMIT 1", *parameters)), None)
 
     def _column(self, sql: str, *parameters: Any) -> list[Any]:
         return [row[0] for row in self._connection.db.execute(sql, parameters)]
+
+    def _exists(self, where: str, *parameters: Any) -> bool:
+        return bool(self._column(f"SELECT EXISTS (SELECT 1 FROM {self.name} WHERE {where})", *parameters)[0])
 
     def _count(self, where: str, *parameters: Any) -> int:
         return int(self._column(f"SELECT count(*) FROM {self.name} WHERE {where}", *parameters)[0])

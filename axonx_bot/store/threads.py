@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from axonx_bot.store.table import Table
+from axonx_bot.support.slack_ids import is_direct
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ class Thread:
 
     @property
     def is_direct(self) -> bool:
-        return self.channel.startswith("D")
+        return is_direct(self.channel)
+
+    def is_at(self, channel: str, ts: str | None) -> bool:
+        return (self.channel, self.ts) == (channel, ts)
 
 
 class Threads(Table[Thread]):
@@ -53,10 +57,38 @@ class Threads(Table[Thread]):
         return self._select("channel = ? AND ts = ?", channel, ts)[0]
 
     def set_session(self, id: int, session_id: str | None) -> None:
-        self.update(id, session_id=session_id, session_turns=0, context_tokens=0, compacted=False)
+        self._set(id, session_id=session_id, session_turns=0, context_tokens=0, compacted=False)
 
-    def count_turn(self, id: int) -> None:
-        self._execute("UPDATE threads SET turns = turns + 1, session_turns = session_turns + 1 WHERE id = ?", id)
+    def count_turn(self, id: int, context_tokens: int) -> None:
+        counted = "turns = turns + 1, session_turns = session_turns + 1"
+        self._execute(
+            f"UPDATE threads SET {counted}, context_tokens = ?, compacted = 0 WHERE id = ?", context_tokens, id
+        )
+
+    def mark_compacted(self, id: int) -> None:
+        self._set(id, compacted=True, context_tokens=0)
+
+    def mark_active(self, id: int) -> None:
+        self._set(id, active_at=self._now())
+
+    def mark_answered(self, id: int, last_ts: str) -> None:
+        self._set(id, answered_ts=last_ts)
+
+    def mark_deleted(self, id: int) -> None:
+        self._set(id, deleted=True)
+
+    def set_following(self, id: int, following: bool) -> None:
+        self._set(id, following=following)
+
+    def set_title(self, id: int, title: str) -> None:
+        self._set(id, title=title)
+
+    def set_route(self, id: int, route: str) -> None:
+        self._set(id, route=route)
+
+    def forget(self, id: int, read_after_ts: str) -> None:
+        self.set_session(id, None)
+        self._set(id, title="", route=None, read_after_ts=read_after_ts)
 
     def recently_active(self, seconds: float, limit: int) -> list[Thread]:
         """Counted back from the last activity and not from now, so that a long outage hides nothing."""

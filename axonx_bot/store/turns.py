@@ -1,5 +1,9 @@
-"""A row for each turn. Its answer is stored before it is delivered, so delivery never needs the model again."""
+"""A row for each turn. Its answer is stored before it is delivered, so delivery never needs the model again.
 
+running -> answered -> done. Only the turn queue moves a turn.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -44,12 +48,51 @@ class Turn:
     cost_usd: float
 
 
+@dataclass(frozen=True)
+class Answer:
+    """How a turn's work ended, and what there is to deliver."""
+
+    ending: Ending
+    error: str = ""
+    question: str = ""
+    text: str = ""
+    steps: Sequence[str] = ()
+    session_id: str | None = None
+    """The session that heard the question, if any did."""
+    context_tokens: int = 0
+
+
 class Turns(Table[Turn]):
     name = "turns"
     json_columns = ("steps",)
 
     def begin(self, thread_id: int, user: str) -> Turn:
         return self.get(self._insert(thread_id=thread_id, user=user, state=TurnState.RUNNING, started_at=self._now()))
+
+    def count_attempt(self, turn: Turn) -> None:
+        self._set(turn.id, attempts=turn.attempts + 1)
+
+    def take_back_attempt(self, turn: Turn) -> None:
+        self._set(turn.id, attempts=turn.attempts)
+
+    def ask_to_stop(self, turn: Turn) -> None:
+        """Stored, so that the turn does not run again after a crash."""
+        self._update("id = ? AND state = 'running'", [turn.id], ending=Ending.STOPPED)
+
+    def store_answer(self, turn: Turn, answer: Answer) -> None:
+        self._set(
+            turn.id,
+            state=TurnState.ANSWERED,
+            ending=answer.ending,
+            error=answer.error,
+            question=answer.question,
+            answer=answer.text,
+            steps=answer.steps,
+            session_id=answer.session_id,
+        )
+
+    def finish(self, turn: Turn, ending: Ending) -> None:
+        self._set(turn.id, state=TurnState.DONE, ending=ending, finished_at=self._now())
 
     def threads_with_open_turn(self) -> list[int]:
         return self._column("SELECT thread_id FROM turns WHERE state != 'done'")

@@ -1,11 +1,16 @@
-"""Everything that the bot itself says in Slack, which stands in wording.yaml in both languages."""
+"""Everything that the bot itself says in Slack. The files beside this one give each phrase in English, then Chinese."""
 
 from importlib.resources import files
 
 import yaml
 
 LANGUAGES = ("en", "zh")
-PHRASES: dict[str, list[str]] = yaml.safe_load(files(__name__).joinpath("wording.yaml").read_text(encoding="utf-8"))
+PHRASES: dict[str, list[str]] = {
+    key: phrase
+    for file in files(__name__).iterdir()
+    if file.name.endswith(".yaml")
+    for key, phrase in yaml.safe_load(file.read_text(encoding="utf-8")).items()
+}
 
 
 class Words:

@@ -2,7 +2,7 @@ import asyncio
 
 import psutil
 
-from axonx_bot import processes
+from axonx_bot.support import processes
 from tests.world import ALICE
 
 

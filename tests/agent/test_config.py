@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from axonx_bot.errors import SetupError
+from axonx_bot.support.errors import SetupError
 from tests.agent.helpers import agent_of, row, write
 
 GUIDE = "# AxonX Development and Operations Guide"

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from axonx_bot import logs
+from axonx_bot.ops import logs
 from axonx_bot.sandbox.model import Step, call
 from tests.agent.helpers import agent_of, job, row, transcript_path, write
 

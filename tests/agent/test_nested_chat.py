@@ -14,7 +14,7 @@ async def test_a_nested_turn_only_proposes_and_stays_in_its_thread(world, worksp
     world.model.on("an errand", call("submit", task="demo", x=1, y=2), "I have proposed it.")
     root, result = await world.use("agent_chat", message="/cost an errand @note.txt")
     nested = re.fullmatch(r"session_id: (\S+)\n\nI have proposed it\.", result)[1]
-    assert [(p.state, p.requesters) for p in world.store.proposals.open_in(1)] == [("pending", ("UALICE",))]
+    assert [(p.state, p.requesters) for p in world.store.requests.open_in(1)] == [("pending", ("UALICE",))]
     assert world.store.turns.get(1).input_tokens == sum(request.size // 4 for request in world.model.requests)
     assert not any("the note's text" in request.text for request in world.model.requests)
 

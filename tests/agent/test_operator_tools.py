@@ -91,7 +91,7 @@ async def test_a_call_does_not_run_when_the_hook_raises_a_rule_denies_it_or_the_
     await world.ask("stop", thread=root)
     assert "Approve" not in str([block for block in held.blocks if block["type"] == "actions"])
 
-    world.store.db.execute("CREATE TRIGGER full BEFORE INSERT ON proposals BEGIN SELECT RAISE(ABORT, 'full'); END")
+    world.store.db.execute("CREATE TRIGGER full BEFORE INSERT ON requests BEGIN SELECT RAISE(ABORT, 'full'); END")
     await world.use("Bash", command="touch raised", thread=root)
     _, result = await world.use("Read", file_path="note.txt", thread=root)
     assert "the note's text" not in result
@@ -104,7 +104,7 @@ async def test_a_call_that_nobody_decides_ends_with_its_turn(world, workspace):
     world.model.on("go", touch("late"))
     root = await world.ask("go")
     assert "That took too long" in world.transcript()
-    assert world.store.proposals.get(1).state == "skipped"
+    assert world.store.requests.get(1).status == "skipped"
     await world.ask("hello", thread=root)
     assert world.answers(root)[-1] == "OK."
     assert not (workspace / "late").exists()
@@ -122,7 +122,7 @@ async def test_a_subagent_and_each_of_its_calls_wait(world, workspace):
 
     assert (workspace / "yes").exists()
     assert not (workspace / "no").exists()
-    assert [(p.plan.job, p.state) for p in world.store.proposals.open_in(1)] == [("submit", "pending")]
+    assert [(p.action.job, p.state) for p in world.store.requests.open_in(1)] == [("submit", "pending")]
     assert "Finished." in world.transcript()
     assert "Its own words." not in world.transcript()
 

@@ -87,7 +87,7 @@ async def test_a_session_that_cannot_be_resumed_is_replaced_from_the_thread(bot,
 
 async def test_a_turn_that_studio_added_is_seen_by_the_next_one(bot):
     root = await bot.ask("from Slack")
-    settings = bot.bot.parts.settings
+    settings = bot.bot.settings
     studio = Application(
         workspace_dir=str(settings.axonx.workspace),
         log_to_console=False,

@@ -10,9 +10,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from axonx_bot.actions import CallJob, Cancel, Submit
 from axonx_bot.cli import main
 from axonx_bot.store import Store
-from axonx_bot.store.proposals import Plan
 from tests.approvals.common import REFUSED, click, edit
 from tests.world import ALICE, BOB
 
@@ -50,7 +50,7 @@ async def test_the_trail_of_a_running_bot_says_who_did_what_to_which_arguments(w
         *(("approved", BOB, 2, 2), ("sending", "", 2, 2), ("failed", "", 2, 2)),
     ]
     assert (rows[4]["detail"], rows[4]["target"]) == (BOB, "local")
-    assert rows[4]["arguments"] == world.store.proposals.get(1).plan.arguments
+    assert rows[4]["arguments"] == world.store.requests.get(1).action.arguments
     for change in ("UPDATE audit SET user = 'UEVE'", "DELETE FROM audit"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             world.store.db.execute(change)
@@ -64,14 +64,14 @@ def test_a_filter_that_could_match_nothing_is_an_error_and_not_an_empty_trail(st
 
 def test_filters_combine(store):
     plans = [
-        (ALICE, Plan("submit", "", {}, task_id="train#train#a")),
-        (BOB, Plan("cancel", "", {}, task_id="train#train#a")),
-        (ALICE, Plan("submit", "", {}, task_id="etl#load#b")),
-        (BOB, Plan("delete_tasks", "", {"task_ids": ["etl#load#b"]})),
+        (ALICE, Submit(task_type="train", arguments={"task": "train", "task_name": "a"})),
+        (BOB, Cancel(arguments={"task_id": "train#train#a"})),
+        (ALICE, Submit(task_type="etl", arguments={"task": "load", "task_name": "b"})),
+        (BOB, CallJob(job="delete_tasks", arguments={"task_ids": ["etl#load#b"]})),
     ]
-    for day, (user, plan) in enumerate(plans):
+    for day, (user, action) in enumerate(plans):
         store.now = lambda day=day: day * DAY
-        store.audit.add_denied(user, "C1", "1.0", plan, "No.")
+        store.audit.add_denied(user, "C1", "1.0", action, "No.")
 
     def ids(*options):
         return [json.loads(line)["id"] for line in audit("--format", "jsonl", *options).splitlines()]
@@ -93,7 +93,7 @@ def test_filters_combine(store):
 
 def test_text_stays_text_in_a_spreadsheet_and_in_a_terminal(store):
     for text in HOSTILE:
-        store.audit.add_denied(ALICE, "C1", "1.0", Plan("submit", "", {"note": text}), text)
+        store.audit.add_denied(ALICE, "C1", "1.0", CallJob(job="submit", arguments={"note": text}), text)
     output = audit("--format", "csv")
     rows = list(csv.DictReader(io.StringIO(output)))
     assert [json.loads(row["arguments"])["note"] for row in rows] == HOSTILE

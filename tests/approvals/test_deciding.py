@@ -16,7 +16,7 @@ async def test_five_clicks_at_once_after_a_restart_run_the_shown_arguments_once(
     assert "submit` on `local`, asked for by @Alice" in card.content
     assert r'comment: " --epochs 9 ${HOME} \"null\" <!channel> `x` \u202e动量\n"' in card.content
     assert card.pinged == {ALICE}
-    shown = bot.store.proposals.get(1).plan.arguments
+    shown = bot.store.requests.get(1).action.arguments
     assert f'task_name: "{shown["task_name"]}"' in card.content
 
     await click(bot, BOB, card, "Approve")
@@ -47,7 +47,7 @@ async def test_a_quorum_is_of_distinct_approvers_who_did_not_ask(world, proxy):
     await world.start(approvals=TWO_OF_RISK)
     root, card = await world.propose(user=BOB, **REFUSED)
     assert "0 of 2 approvals · Can approve: @risk, but no requester · Lapses" in card.content
-    lapses = int(world.store.proposals.get(1).expires_at)
+    lapses = int(world.store.requests.get(1).expires_at)
     assert any(f"<!date^{lapses}^" in str(node.get("text")) for _, node in nodes(card.blocks))
 
     for user in (BOB, EVE, CAROL, CAROL):
@@ -172,16 +172,16 @@ async def test_a_rule_added_after_the_card_was_drawn_applies_to_its_click(bot, p
 
 async def test_a_card_from_before_a_restored_database_cannot_approve_its_namesake(bot, proxy):
     root = await bot.ask("hello")
-    database, backup = bot.bot.parts.settings.database, bot.folder / "backup"
+    database, backup = bot.bot.settings.database, bot.folder / "backup"
     bot.store.db.execute("VACUUM INTO ?", [str(backup)])
     _, old = await bot.propose(thread=root, **REFUSED, epochs=1)
     await bot.stop()
     backup.replace(database)
     asked = [message for message in bot.slack.thread(root) if not message.is_bot][-1]
-    asked.text = "Never mind."  # or the restored bot would catch up, and make the same proposal again
+    asked.text = "Never mind."  # or the restored bot would catch up, and make the same request again
     await bot.start()
     await bot.propose(thread=root, **REFUSED, epochs=999)
-    assert bot.store.proposals.get(1).plan.arguments["epochs"] == 999
+    assert bot.store.requests.get(1).action.arguments["epochs"] == 999
 
     await click(bot, ALICE, old, "Approve")
     await told(bot, ALICE, "no record of this card")
@@ -193,7 +193,7 @@ async def test_a_decision_is_not_recorded_without_its_audit_row(bot, proxy):
     bot.store.db.execute("CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT RAISE(ABORT, 'disk full'); END")
     await click(bot, ALICE, card, "Approve")
     await told(bot, ALICE, "Something went wrong")
-    assert bot.store.proposals.get(1).state == "pending"
+    assert bot.store.requests.get(1).status == "pending"
 
     bot.store.db.execute("DROP TRIGGER full")
     await click(bot, ALICE, card, "Approve")

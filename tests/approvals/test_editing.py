@@ -9,7 +9,7 @@ from tests.world import ALICE, BOB, CAROL
 async def test_an_edit_clears_the_votes_kills_the_old_buttons_and_makes_the_editor_a_requester(world, proxy):
     await world.start(approvals=TWO_OF_RISK)
     root, card = await world.propose(**REFUSED, epochs=3)
-    old, asked = button_value(card), world.store.proposals.get(1).plan.arguments
+    old, asked = button_value(card), world.store.requests.get(1).action.arguments
     await click(world, CAROL, card, "Approve")
     await click(world, EVE, card, "Edit")
     await told(world, EVE, "Only the requester and the approvers")
@@ -52,7 +52,7 @@ async def test_an_edit_is_checked_like_a_proposal_and_falls_under_its_new_rule(w
     assert "letters, digits" in (await edit(world, ALICE, card, task_name="my run"))["task_name"]
     assert "Use the scheduler." in str(await edit(world, ALICE, card, task_name=" PROD-1"))
     assert "secret" in str(await edit(world, ALICE, card, comment=world.axonx.token))
-    assert world.store.proposals.get(1).revision == 1
+    assert world.store.requests.get(1).revision == 1
     assert "denied" in events(world)
 
     await edit(world, ALICE, card, model="mlp", task_name="")

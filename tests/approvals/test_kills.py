@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from axonx_bot.approvals.states import has_ended
 from axonx_bot.sandbox.model import Step, call
-from axonx_bot.store.proposals import State
+from axonx_bot.store.requests import RequestState
+from axonx_bot.store.steps import StepState
 from tests.approvals.common import TWO_OF_RISK, events
 from tests.world import ALICE, BOB, CAROL
 
@@ -20,9 +20,9 @@ def runs_with(axonx, comment):
 
 async def kill(world, state):
     """Kill the bot in this state, and give the state."""
-    await world.until(lambda: world.store.proposals.get(1).state is state)
+    await world.until(lambda: world.store.requests.get(1).status is state)
     await world.process.kill()
-    assert world.store.proposals.get(1).state is state
+    assert world.store.requests.get(1).status is state
     return state
 
 
@@ -33,7 +33,7 @@ async def test_a_request_that_is_killed_in_every_unfinished_state_runs_once(worl
     card = await world.shown(root, "Approval needed")
     await world.click(BOB, card, "Approve")
     await world.shown(root, "1 of 2")
-    killed_in = [await kill(world, State.PENDING)]
+    killed_in = [await kill(world, RequestState.PENDING)]
 
     world.model.on("train it", call("submit", task="train", comment=name), "Asked.")
     await world.spawn()
@@ -41,23 +41,23 @@ async def test_a_request_that_is_killed_in_every_unfinished_state_runs_once(worl
     checking = proxy.spoil("status", hold=True)
     await world.click(CAROL, card, "Approve")
     await checking.reached.wait()
-    killed_in.append(await kill(world, State.APPROVED))
+    killed_in.append(await kill(world, RequestState.APPROVED))
     assert runs_with(axonx, name) == []
 
     sending = proxy.spoil("submit", hold=True)
     await world.spawn()
     await sending.reached.wait()
-    killed_in.append(await kill(world, State.SENDING))
+    killed_in.append(await kill(world, StepState.SENDING))
 
     await proxy.down()
     await world.spawn()
-    killed_in.append(await kill(world, State.UNCONFIRMED))
+    killed_in.append(await kill(world, StepState.UNCONFIRMED))
 
     await proxy.up()
     await world.spawn()
     await world.quiet(tasks=True)
-    assert killed_in == [state for state in State if not has_ended(state)]
-    assert runs_with(axonx, name) == [world.store.runs.of_proposal(1).run_id]
+    assert killed_in == ["pending", "approved", *[state for state in StepState if not state.has_ended][1:]]
+    assert runs_with(axonx, name) == [world.store.runs.of_request(1).run_id]
     assert len(proxy.received["submit"]) == 1
     assert world.cards(root) == [card]
     assert "*Approved* by @Bob, @Carol" in card.content
@@ -71,7 +71,7 @@ async def test_a_kill_before_the_request_arrives_runs_nothing_and_says_unknown(w
     sending = proxy.spoil("submit", forward=False, hold=True)
     await world.click(ALICE, card, "Approve")
     await sending.reached.wait()
-    await kill(world, State.SENDING)
+    await kill(world, StepState.SENDING)
 
     await world.start()
     await world.shown(root, "It will not be sent again")
@@ -89,7 +89,7 @@ async def test_a_kill_during_a_cancel_does_not_cancel_the_next_run(world, proxy,
         sending = proxy.spoil("cancel", hold=True)
         await world.click(ALICE, card, "Approve")
         await sending.reached.wait()
-        await kill(world, State.SENDING)
+        await kill(world, StepState.SENDING)
 
         axonx.call("submit", task="slow", task_name=name, seconds=300)
         await world.spawn()

@@ -5,15 +5,15 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field, ValidationError
 
+from axonx_bot.actions import Cancel, Submit
+from axonx_bot.actions.matching import normalised
+from axonx_bot.actions.schemas import from_text
 from axonx_bot.approvals import Policy
-from axonx_bot.approvals.matching import essence
-from axonx_bot.approvals.schemas import from_text
-from axonx_bot.redact import Redactor
 from axonx_bot.settings import BotFile
 from axonx_bot.settings.load import read_file
 from axonx_bot.slack.output import forms
 from axonx_bot.slack.output.cards import argument_lines, default_lines
-from axonx_bot.store.proposals import Plan
+from axonx_bot.support.redaction import Redactor
 from axonx_bot.wording import Words
 from tests.approvals.common import TWO_OF_RISK
 
@@ -56,8 +56,8 @@ def deny(**arguments):
     return {"match": {"arguments": arguments}, "deny": "No."}
 
 
-def plan(target="", **arguments):
-    return Plan("submit", target, {"task": "trade", **arguments}, Inputs.model_json_schema())
+def submit(target="", **arguments):
+    return Submit(target=target, arguments={"task": "trade", **arguments}, schema=Inputs.model_json_schema())
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def plan(target="", **arguments):
 )
 def test_a_pattern_covers_every_spelling_of_a_value_and_no_other_value(pattern, denied, allowed):
     rules = policy(deny(x=pattern))
-    assert [value for value in (*denied, *allowed) if rules.denial(plan(x=value))] == denied
+    assert [value for value in (*denied, *allowed) if rules.denial(submit(x=value))] == denied
 
 
 @pytest.mark.parametrize(
@@ -96,19 +96,19 @@ def test_a_pattern_covers_every_spelling_of_a_value_and_no_other_value(pattern, 
     ],
 )
 def test_a_default_counts_at_any_depth(rule, unstated, stated):
-    assert policy(deny(**rule)).denial(plan(**unstated))
-    assert not policy(deny(**rule)).denial(plan(**stated))
+    assert policy(deny(**rule)).denial(submit(**unstated))
+    assert not policy(deny(**rule)).denial(submit(**stated))
 
 
 def test_a_default_that_is_not_published_must_be_stated_where_a_rule_depends_on_it():
     rules = policy(deny(accounts="client", live=True))
-    assert "depends on accounts" in rules.doubt(plan(), WORDS).reason
-    assert not rules.doubt(plan(live=False), WORDS)
-    assert not rules.doubt(plan(accounts=["house"]), WORDS)
+    assert "depends on accounts" in rules.ambiguity(submit(), WORDS).reason
+    assert not rules.ambiguity(submit(live=False), WORDS)
+    assert not rules.ambiguity(submit(accounts=["house"]), WORDS)
 
     rules = policy(deny(either={"venue": "live"}))
-    assert "depends on either" in rules.doubt(plan(either={"kind": "future"}), WORDS).reason
-    assert not rules.doubt(plan(either={"kind": "future", "venue": "paper"}), WORDS)
+    assert "depends on either" in rules.ambiguity(submit(either={"kind": "future"}), WORDS).reason
+    assert not rules.ambiguity(submit(either={"kind": "future", "venue": "paper"}), WORDS)
 
 
 @pytest.mark.parametrize("written", ["000333", "002415", "000858", "14:30", "0x1F", "2026-03-01T09:30:00", "1.10"])
@@ -116,20 +116,20 @@ def test_a_pattern_without_quotes_means_what_it_says(tmp_path, written):
     path = tmp_path / "axonx-bot.yaml"
     path.write_text(f"approvals:\n  rules:\n    - deny: No.\n      match:\n        arguments:\n          x: {written}")
     rules = Policy(read_file(path), access=None)
-    assert rules.denial(plan(x=written))
-    assert not any(rules.denial(plan(x=misread)) for misread in (219, 870, 31))
+    assert rules.denial(submit(x=written))
+    assert not any(rules.denial(submit(x=misread)) for misread in (219, 870, 31))
 
 
 def test_each_upstream_task_is_matched():
     rules = policy(deny(source_tasks="train#*#prod"))
-    assert rules.denial(plan(source_tasks="etl#load#a, train#fit#prod,etl#load#b"))
-    assert not rules.denial(plan(source_tasks="etl#load#prod"))
+    assert rules.denial(submit(source_tasks="etl#load#a, train#fit#prod,etl#load#b"))
+    assert not rules.denial(submit(source_tasks="etl#load#prod"))
 
 
 def test_the_first_match_wins_but_one_allowed_item_does_not_carry_a_denied_one():
     rules = policy({"match": {"arguments": {"accounts": "house*"}}, "expires_after": "1m"}, deny(accounts="*"))
-    assert not rules.denial(plan(accounts=["house-1", "house-2"]))
-    assert rules.denial(plan(accounts=["house-1", "client"]))
+    assert not rules.denial(submit(accounts=["house-1", "house-2"]))
+    assert rules.denial(submit(accounts=["house-1", "client"]))
 
 
 @pytest.mark.parametrize(
@@ -141,16 +141,16 @@ def test_the_first_match_wins_but_one_allowed_item_does_not_carry_a_denied_one()
 )
 def test_a_lenient_rule_applies_only_to_what_it_covers_whole(value, required):
     rules = policy({"match": {"arguments": {"x": ["public/*", "n*"]}}, **ALONE}, **TWO_OF_RISK)
-    assert rules.terms(plan(x=value)).required == required
-    assert not rules.doubt(plan(x=value), WORDS)
+    assert rules.terms(submit(x=value)).required == required
+    assert not rules.ambiguity(submit(x=value), WORDS)
 
 
 def test_a_strict_rule_applies_for_one_item_unless_the_others_need_other_people():
-    strict, mixed = {"match": {"arguments": {"x": "client"}}, **TWO_OF_RISK}, plan(x=["public", "client"])
+    strict, mixed = {"match": {"arguments": {"x": "client"}}, **TWO_OF_RISK}, submit(x=["public", "client"])
     for others in ([], ["SDESK", "SRISK"]):
         assert policy(strict, approvers=others).terms(mixed).approvers == ("SRISK",)
-        assert not policy(strict, approvers=others).doubt(mixed, WORDS)
-    assert "different approvers" in policy(strict, approvers=["SDESK"]).doubt(mixed, WORDS).reason
+        assert not policy(strict, approvers=others).ambiguity(mixed, WORDS)
+    assert "different approvers" in policy(strict, approvers=["SDESK"]).ambiguity(mixed, WORDS).reason
 
 
 def test_a_deny_below_a_rule_that_is_no_exception_to_it_is_warned_of(caplog):
@@ -161,10 +161,10 @@ def test_a_deny_below_a_rule_that_is_no_exception_to_it_is_warned_of(caplog):
 
 
 def test_a_value_is_known_again_after_a_task_has_tidied_it():
-    assert essence({"n": [10, 5], "file": "./a/b", "sets": "b, a"}) == essence(
+    assert normalised({"n": [10, 5], "file": "./a/b", "sets": "b, a"}) == normalised(
         {"n": [5, 10.0], "file": "a/b", "sets": "a,b"}
     )
-    assert essence([10, 5]) != essence([10])
+    assert normalised([10, 5]) != normalised([10])
 
 
 def test_a_default_shows_no_password_or_host_path():
@@ -172,7 +172,7 @@ def test_a_default_shows_no_password_or_host_path():
         dsn: str = "postgresql://quant:hunter2@db.invalid"
         cache: str = "/home/alice/cache"
 
-    load = Plan("submit", "", {"task": "load"}, Load.model_json_schema())
+    load = Submit(arguments={"task": "load"}, schema=Load.model_json_schema())
     assert default_lines(load, Redactor([])) == ['dsn: "postgresql://quant:[secret]@db.invalid"', 'cache: "…/cache"']
     form = str(forms.submit_form(load, {}, Redactor([]), WORDS))
     assert "quant:[secret]@" in form
@@ -181,16 +181,16 @@ def test_a_default_shows_no_password_or_host_path():
 
 def test_a_rule_overrides_only_the_keys_that_it_states():
     rules = policy({"match": {"job": "sub*"}, "required": 2}, approvers=["SRISK"], allow_self=False)
-    terms = rules.terms(plan())
+    terms = rules.terms(submit())
     assert (terms.approvers, terms.required, terms.allow_self) == (("SRISK",), 2, False)
-    assert rules.terms(Plan("cancel", "", {})).required == 1
+    assert rules.terms(Cancel(arguments={})).required == 1
 
 
 @pytest.mark.parametrize("pattern", ["gpu:1024", "GPU:*", "http://gpu:1024/"])
 def test_a_machine_is_matched_with_or_without_its_scheme(pattern):
     rules = policy({"match": {"target": pattern}, "deny": "No."})
-    assert rules.denial(plan("http://gpu:1024"))
-    assert not rules.denial(plan())
+    assert rules.denial(submit("http://gpu:1024"))
+    assert not rules.denial(submit())
 
 
 @pytest.mark.parametrize(
@@ -213,7 +213,7 @@ def test_a_card_shows_each_value_with_its_type_and_nothing_hidden():
         *('task: "t"', 'n: "1"', '"x: 1": 2'),
         r'"a\nb": "\u202e\u00a0\u3164\u007f\udb40\udc41动"',
     ]
-    assert default_lines(plan(live=False, legs=[{"size": 2}]), Redactor([])) == ['legs.0.venue: "live"']
+    assert default_lines(submit(live=False, legs=[{"size": 2}]), Redactor([])) == ['legs.0.venue: "live"']
 
 
 @pytest.mark.parametrize(

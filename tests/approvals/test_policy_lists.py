@@ -5,7 +5,7 @@ from itertools import product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.approvals.test_policy import WORDS, plan, policy
+from tests.approvals.test_policy import WORDS, policy, submit
 
 VALUES = st.lists(st.sampled_from(["a", "b", "ab"]), min_size=1, max_size=2, unique=True)
 MATCHES = st.dictionaries(st.sampled_from("xy"), st.sampled_from(["a", "b", "a*", "*", ["a", "ab"]]))
@@ -25,9 +25,9 @@ RULES = st.lists(st.builds(lambda match, terms: {"match": {"arguments": match}, 
 @settings(max_examples=300, derandomize=True, database=None, deadline=None)
 @given(RULES, VALUES, VALUES, st.sampled_from([list, ",".join]))
 def test_a_list_that_gets_a_card_needs_at_least_what_each_item_would(rules, xs, ys, written):
-    under, whole = policy(*rules), plan(x=written(xs), y=written(ys))
-    if under.denial(whole) or under.doubt(whole, WORDS):
+    under, whole = policy(*rules), submit(x=written(xs), y=written(ys))
+    if under.denial(whole) or under.ambiguity(whole, WORDS):
         return
     for x, y in product(xs, ys):
-        assert not under.denial(plan(x=x, y=y))
-        assert under.terms(whole).satisfy(under.terms(plan(x=x, y=y)))
+        assert not under.denial(submit(x=x, y=y))
+        assert under.terms(whole).satisfy(under.terms(submit(x=x, y=y)))

@@ -59,7 +59,7 @@ async def test_a_turn_gets_five_cards_and_an_identical_request_reuses_its_card(b
     root, results = await submit_each(bot, [{"task": "train", "epochs": epochs} for epochs in (1, 2, 3, 4, 5, 6, 1)])
     assert "at most 5" in results[5]
     assert results[6].startswith("Request 1 ")
-    names = [bot.store.proposals.get(number).plan.arguments["task_name"] for number in range(1, 6)]
+    names = [bot.store.requests.get(number).action.arguments["task_name"] for number in range(1, 6)]
     assert len(set(names)) == len(bot.cards(root)) == 5
 
     same = {"epochs": 1, "task": "train"}
@@ -91,7 +91,7 @@ async def test_a_turn_that_runs_again_repeats_neither_a_proposal_that_it_made_no
     await bot.start()
     await bot.shown(root, "Asked again.")
     assert [result[:10] for result in bot.model.requests[-1].results] == ["Request 1 ", "Request 2 ", "Request 3 "]
-    assert bot.store.proposals.last_id() == 3
+    assert bot.store.requests.last_id() == 3
     assert len(proxy.received["submit"]) == (2 if button == "Approve" else 0)
 
 
@@ -117,13 +117,13 @@ async def test_what_does_not_fit_the_card_opens_whole(bot):
     modal = await open_form(bot, BOB, card, "Show all")
     shown = "".join(node["text"] for _, node in nodes(modal["blocks"]) if node.get("type") == "text").replace("\n", "")
     assert "\u2066" not in shown
-    for name, value in bot.store.proposals.get(1).plan.arguments.items():
+    for name, value in bot.store.requests.get(1).action.arguments.items():
         assert json.JSONDecoder().raw_decode(shown.partition(f"{name}: ")[2])[0] == value
 
     await open_form(bot, ALICE, card, "Edit")
     await bot.slack.submit(ALICE, {"epochs": "2"})
     await bot.until(lambda: "Revision 2" in card.content)
-    assert bot.store.proposals.get(1).plan.arguments.items() > arguments.items()
+    assert bot.store.requests.get(1).action.arguments.items() > arguments.items()
 
 
 @pytest.mark.parametrize("fault", ["lost", "dropped"])

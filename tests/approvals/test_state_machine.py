@@ -17,14 +17,17 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from hypothesis.stateful import run_state_machine_as_test as run
 
-from axonx_bot.access import Access, Person
-from axonx_bot.approvals import Click, Decisions, Executor, Ledger, Planner, Policy, PrivatePaths, Proposer
-from axonx_bot.jobs import Service
-from axonx_bot.redact import Redactor
+from axonx_bot.actions import Preparer, PrivatePaths
+from axonx_bot.approvals import Access, Click, Decisions, Ledger, Policy, RequestMaker
+from axonx_bot.approvals.access import Person
+from axonx_bot.execution import Executor
+from axonx_bot.service import Service
 from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.workers import RetryAfter
 from axonx_bot.wording import Words
-from axonx_bot.workers import Later
 from tests.approvals.common import DAVE, EVE, REFUSED, TWO_OF_RISK
 from tests.approvals.proxy import Proxy
 from tests.world import ALICE, BOB, CAROL
@@ -46,6 +49,7 @@ class Request:
     id: int
     shown: list
     """The arguments of each revision."""
+    digests: list
     lapses: float
     requesters: set = field(default_factory=lambda: {ALICE})
     approvals: set = field(default_factory=set)
@@ -77,6 +81,10 @@ class Pause:
     release: asyncio.Event = field(default_factory=asyncio.Event)
 
 
+def accepted(outcome):
+    return not isinstance(outcome, Refusal)
+
+
 class Gate(RuleBasedStateMachine):
     def __init__(self, axonx, replies, sends):
         super().__init__()
@@ -100,10 +108,10 @@ class Gate(RuleBasedStateMachine):
         words, redactor, ledger = Words("en"), Redactor([]), Ledger(store, Words("en"))
         access = Access(FILE.access, self.directory)
         policy = Policy(FILE, access)
-        planner = Planner(self.service, store, PrivatePaths(self.folder, []), redactor, words)
-        self.proposer = Proposer(store, ledger, planner, policy, words, 5)
-        self.decisions = Decisions(store, ledger, self.proposer, policy, access, words)
-        self.executor = Executor(store, ledger, planner, policy, self.service, redactor, words)
+        preparer = Preparer(self.service, PrivatePaths(self.folder, []), redactor, words)
+        self.maker = RequestMaker(store, ledger, preparer, policy, words, 5)
+        self.decisions = Decisions(store, ledger, self.maker, policy, access, words)
+        self.executor = Executor(store, ledger, preparer, policy, self.service, redactor, words)
 
     def teardown(self):
         self._crash()
@@ -134,10 +142,10 @@ class Gate(RuleBasedStateMachine):
 
     @invariant()
     def every_vote_was_given_for_the_revision_that_is_shown(self):
-        for proposal in self.store.proposals.open_in(self.thread.id):
-            request = self.requests[proposal.id - 1]
-            assert (proposal.revision, proposal.plan.arguments) == (len(request.shown), request.shown[-1])
-            assert {(user, proposal.revision) for user in proposal.votes} <= request.approvals
+        for stored in self.store.requests.open_in(self.thread.id):
+            request = self.requests[stored.id - 1]
+            assert (stored.revision, stored.action.arguments) == (len(request.shown), request.shown[-1])
+            assert {(user, stored.revision) for user in stored.votes} <= request.approvals
 
     def _trail(self):
         rows = self.store.audit.between(0, float("inf"))
@@ -148,13 +156,15 @@ class Gate(RuleBasedStateMachine):
     @rule(dice=st.randoms(use_true_random=True))
     def step(self, dice):
         """One rule with even dice. Hypothesis's own choices favour short, alike histories, which miss the races."""
-        if not self.store.proposals.open_in(self.thread.id) and (not self.requests or dice.random() < 0.7):
+        if not self.store.requests.open_in(self.thread.id) and (not self.requests or dice.random() < 0.7):
             self.propose(dice.choice([1, 3]))
         match act := dice.choice(ACTS):
             case "approve" | "edit" | "reject":
                 request = self.requests[-1]
                 revision = max(len(request.shown) - (dice.random() < 0.2), 1)
-                click = Click(request.id, revision, dice.choice(PEOPLE))
+                click = Click(
+                    dice.choice(PEOPLE), "CRESEARCH", "1.0", request.id, revision, request.digests[revision - 1]
+                )
                 self.directory.pause = Pause() if dice.random() < 0.4 else None
                 self._begin(self._press(act, request, click, dice.choice(list(NEEDED))), self.directory.pause)
             case "execute":
@@ -171,13 +181,13 @@ class Gate(RuleBasedStateMachine):
 
     def propose(self, epochs):
         arguments = REFUSED | {"epochs": epochs, "task_name": f"machine-{len(self.requests)}"}
-        proposal = self.runner.run(self.proposer.propose(self.thread, None, ALICE, "submit", None, arguments))
-        self.requests.append(Request(proposal.id, [arguments], self.now + HOUR))
+        stored = self.runner.run(self.maker.propose(self.thread, None, ALICE, "submit", None, arguments))
+        self.requests.append(Request(stored.id, [arguments], [stored.digest], self.now + HOUR))
 
     def execute(self, fault):
         async def work():
             for lane in list(self.executor.due())[:1]:
-                with suppress(Later):
+                with suppress(RetryAfter):
                     await self.executor.work(lane)
 
         if self.working and not self.working.done():
@@ -201,14 +211,17 @@ class Gate(RuleBasedStateMachine):
         """Whatever the gate accepts goes into the book."""
         seen = request.shown[click.revision - 1]
         edited = seen | {"epochs": epochs}
-        if button == "approve" and not await self.decisions.approve(click):
+        if button == "approve" and accepted(await self.decisions.approve(click)):
             request.approvals.add((click.user, click.revision))
-        elif button == "reject" and not await self.decisions.reject(click):
+        elif button == "reject" and accepted(await self.decisions.reject(click)):
             request.is_rejected = True
             if request.sends or click.revision != len(request.shown):
                 self.breaches.append(("rejected what was sent, or was not shown", request))
-        elif button == "edit" and not await self.decisions.edit(click, edited) and edited != seen:
+        elif (
+            button == "edit" and accepted(await self.decisions.edit(click, {"epochs": str(epochs)})) and edited != seen
+        ):
             request.shown.append(edited)
+            request.digests.append(self.store.requests.get(request.id).digest)
             request.requesters.add(click.user)
             request.lapses = self.now + HOUR
 
@@ -242,11 +255,11 @@ class Gate(RuleBasedStateMachine):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("examples", [12, pytest.param(60, marks=pytest.mark.slow)])
-def test_no_order_of_clicks_edits_time_and_restarts_breaks_the_gate(axonx, examples):
+@pytest.mark.parametrize(("examples", "varies"), [(12, False), pytest.param(60, True, marks=pytest.mark.slow)])
+def test_no_order_of_clicks_edits_time_and_restarts_breaks_the_gate(axonx, examples, varies, pick_seed):
     replies, sends = {}, []
     run(
-        seed(examples)(lambda: Gate(axonx, replies, sends)),
+        seed(pick_seed() if varies else examples)(lambda: Gate(axonx, replies, sends)),
         settings=settings(
             max_examples=examples,
             stateful_step_count=300,

@@ -1,4 +1,4 @@
-"""The state table, and its page in the manual."""
+"""The state tables, and their page in the manual."""
 
 import re
 from pathlib import Path
@@ -6,20 +6,36 @@ from pathlib import Path
 import pytest
 import yaml
 
+from axonx_bot.actions import CallJob
 from axonx_bot.approvals import Ledger
-from axonx_bot.approvals.states import MOVES
+from axonx_bot.approvals.states import REQUEST_MOVES, STEP_MOVES, StepEvent
 from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
-from axonx_bot.store.proposals import Plan, State
 from axonx_bot.wording import Words
-from tests.world import ALICE
+from tests.world import ALICE, BOB
 
 PAGE = (Path(__file__).parents[2] / "docs/approvals.md").read_text(encoding="utf-8")
+JOB = CallJob(job="python", arguments={"code": "1"})
 
 
-def test_the_diagram_is_the_table():
-    drawn = set(re.findall(r"^ +(\w+) --> (\w+)", PAGE, re.MULTILINE))
-    assert drawn == {(state, to) for state, moves in MOVES.items() for to in moves}
+@pytest.fixture
+def store(tmp_path):
+    with Store.open(tmp_path / "bot.sqlite3") as store:
+        store.threads.open("C1", "1.0", ALICE, "1.0")
+        yield store
+
+
+@pytest.fixture
+def ledger(store):
+    return Ledger(store, Words("en"))
+
+
+def test_the_diagrams_are_the_tables():
+    for diagram, table in zip(
+        re.findall(r"```mermaid(.*?)```", PAGE, re.DOTALL), (REQUEST_MOVES, STEP_MOVES), strict=True
+    ):
+        drawn = set(re.findall(r"^ +(\w+) --> (\w+)", diagram, re.MULTILINE))
+        assert drawn == {(state, to) for state, moves in table.items() for to in moves.values()}
 
 
 def test_the_example_policy_loads():
@@ -27,14 +43,34 @@ def test_the_example_policy_loads():
     assert len(BotFile.model_validate(example).approvals.rules) == 2
 
 
-def test_a_move_needs_a_line_in_the_table_and_a_row_that_is_as_it_was_seen(tmp_path):
-    with Store.open(tmp_path / "bot.sqlite3") as store:
-        ledger, thread = Ledger(store, Words("en")), store.threads.open("C1", "1.0", ALICE, "1.0")
-        first = ledger.add(thread.id, None, "", Plan("submit", "", {}), ALICE, 60)
-        with pytest.raises(ValueError, match="cannot move from pending to sending"):
-            ledger.move(first, State.SENDING)
-        second = ledger.move(first, State.PENDING, event="edited", revision=2)
-        assert ledger.move(first, State.APPROVED) is None
-        assert ledger.move(second, State.APPROVED)
-        assert ledger.move(second, State.APPROVED) is None
-        assert [row.event for row in store.audit.between(0, float("inf"))] == ["proposed", "edited", "approved"]
+def test_a_move_needs_a_line_in_the_table_and_a_row_that_is_as_it_was_seen(store, ledger):
+    first = ledger.add(1, None, "", [JOB], ALICE, 60)
+    with pytest.raises(ValueError, match="waiting can meet the event done"):
+        ledger.move_step(first.steps[0], StepEvent.ACCEPTED)
+    second = ledger.edit(first, BOB, [JOB], 60)
+    assert ledger.vote(first, ALICE, (ALICE,), is_quorum=True) is None
+    assert ledger.vote(second, ALICE, (ALICE,), is_quorum=True)
+    assert ledger.vote(second, ALICE, (ALICE,), is_quorum=True) is None
+    assert [row.event for row in store.audit.between(0, float("inf"))] == ["proposed", "edited", "approved"]
+
+
+def test_no_step_is_sent_before_approval_and_no_request_is_rejected_after_a_send(ledger):
+    pending = ledger.add(1, None, "", [JOB, JOB], ALICE, 60)
+    assert ledger.move_step(pending.steps[0], StepEvent.SEND) is None
+    approved = ledger.vote(pending, ALICE, (ALICE,), is_quorum=True)
+    sending = ledger.move_step(approved.steps[0], StepEvent.SEND)
+    assert [step.state for step in sending.steps] == ["sending", "waiting"]
+    assert ledger.move_step(approved.steps[0], StepEvent.SEND) is None
+    assert ledger.reject(approved, ALICE, is_withdrawal=False) is None
+
+
+def test_the_digest_covers_every_step(ledger):
+    other = CallJob(job="python", arguments={"code": "2"})
+    digests = [ledger.add(1, None, "", actions, ALICE, 60).digest for actions in ([JOB], [JOB, JOB], [JOB, other])]
+    assert len(set(digests)) == 3
+
+
+def test_a_durable_write_cannot_hide_in_a_plain_transaction(store, ledger):
+    with pytest.raises(RuntimeError, match="durable"), store.write():
+        ledger.add(1, None, "", [JOB], ALICE, 60)
+    assert store.requests.last_id() == 0

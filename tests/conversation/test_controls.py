@@ -1,5 +1,6 @@
 """The control words, and how stored text goes away."""
 
+from contextlib import suppress
 from io import BytesIO
 
 import pytest
@@ -19,7 +20,11 @@ def files_of(world):
 
 
 def files_holding(world, text):
-    return [path for path in files_of(world) if text.encode() in path.read_bytes()]
+    found = []
+    for path in files_of(world):
+        with suppress(FileNotFoundError):  # the CLI makes and deletes probe files as it starts
+            found += [path] if text.encode() in path.read_bytes() else []
+    return found
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 import aiohttp
 import pytest
 
-from axonx_bot.errors import SetupError
 from axonx_bot.sandbox.service import free_port
 from axonx_bot.slack.intake import transport
+from axonx_bot.support.errors import SetupError
 from tests.conversation.helpers import calls, heard, hold, is_at_rest, prompts, said, sorted_out
 from tests.world import ALICE, BOB
 

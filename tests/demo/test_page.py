@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from axonx_bot.cli import main
 from axonx_bot.sandbox.demo.drawing import draw_blocks
-from axonx_bot.sandbox.demo.server import Page
+from axonx_bot.sandbox.demo.page_server import Page
 from axonx_bot.sandbox.model import ScriptedModel
 from axonx_bot.sandbox.service import HOST, free_port
 from axonx_bot.sandbox.slack import LocalSlack

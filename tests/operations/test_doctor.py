@@ -1,4 +1,4 @@
-from axonx_bot.doctor import Doctor
+from axonx_bot.cli.checkup import Doctor
 from axonx_bot.sandbox.model import Step, call
 from axonx_bot.sandbox.service import free_port
 from axonx_bot.settings import load_settings
@@ -30,7 +30,7 @@ async def test_a_sound_set_up_passes_beside_a_running_bot_and_is_left_as_it_was(
         "note Workspace",
         "ok   Model",
     ]
-    assert bot.store.proposals.last_id() == 0 and "base#demo#doctor" not in bot.axonx.call("list_task_ids")
+    assert bot.store.requests.last_id() == 0 and "base#demo#doctor" not in bot.axonx.call("list_task_ids")
     assert not list(bot.folder.rglob("transcript.jsonl"))
 
 

@@ -8,10 +8,10 @@ import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from axonx_bot.errors import SetupError
 from axonx_bot.sandbox.model import Step
 from axonx_bot.sandbox.service import free_port
 from axonx_bot.store import Store
+from axonx_bot.support.errors import SetupError
 from tests.cli import axonx_bot
 from tests.world import ALICE, BOB
 

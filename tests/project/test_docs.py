@@ -8,9 +8,9 @@ import click
 import yaml
 from pydantic import BaseModel
 
-from axonx_bot import metrics
 from axonx_bot.cli import main
 from axonx_bot.conversation.controls import Control
+from axonx_bot.ops import metrics
 from axonx_bot.settings import BotFile
 from axonx_bot.settings.environment import NAMES
 

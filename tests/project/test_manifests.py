@@ -24,6 +24,7 @@ SCOPES_OF = {
     "chat": ["chat:write"],
     "agents": ["chat:write"],
     "conversations.replies": HISTORY.values(),
+    "conversations.history": HISTORY.values(),
     "conversations.info": ["channels:read", "groups:read"],
     "files.info": ["files:read"],
     "files.getUploadURLExternal": ["files:write"],

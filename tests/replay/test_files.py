@@ -5,8 +5,8 @@ import yaml
 from click.testing import CliRunner
 
 from axonx_bot.cli import main
-from axonx_bot.sandbox.replay.config import read_config
 from axonx_bot.sandbox.replay.lines import read_recording
+from axonx_bot.sandbox.replay.operator_files import read_config
 from axonx_bot.sandbox.transcript import steady
 from tests.replay.helper import run_replay, write_recording
 
@@ -20,7 +20,7 @@ def test_a_bom_crlf_and_blank_lines_are_read(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "complaint"),
+    ("content", "schema_error"),
     [
         (None, ": No such file or directory"),
         (b"\n", ": the file is empty"),
@@ -40,13 +40,13 @@ def test_a_bom_crlf_and_blank_lines_are_read(tmp_path):
         ),
     ],
 )
-def test_a_bad_file_gets_one_line(tmp_path, content, complaint):
+def test_a_bad_file_gets_one_line(tmp_path, content, schema_error):
     path = tmp_path / "a.jsonl"
     if content:
         path.write_bytes(content)
     result = CliRunner().invoke(main, ["replay", str(path)])
     assert result.exit_code == 1
-    assert result.output.startswith(f"Error: {path}{complaint}") and result.output.count("\n") == 1
+    assert result.output.startswith(f"Error: {path}{schema_error}") and result.output.count("\n") == 1
 
 
 def test_of_an_operators_config_only_the_policy_and_the_agents_words_are_taken(tmp_path, monkeypatch):

@@ -4,10 +4,10 @@ import stat
 
 import pytest
 
-from axonx_bot.recording import Recorder
-from axonx_bot.redact import Redactor
+from axonx_bot.ops.recording import Recorder
 from axonx_bot.sandbox.model import Step, call
 from axonx_bot.sandbox.transcript import steady
+from axonx_bot.support.redaction import Redactor
 from tests.replay.helper import run_replay
 from tests.world import ALICE
 
@@ -71,7 +71,7 @@ async def test_a_recording_holds_a_crash_a_stop_a_model_error_and_a_commands_thr
     await world.ask("stop", thread=root)
     await world.ask("break", thread=root)
     await slack.command(ALICE, "/axonx", "submit train epochs=2")
-    await world.until(lambda: world.store.proposals.last_id())
+    await world.until(lambda: world.store.requests.last_id())
     await world.quiet()
     await world.process.kill()
     await world.spawn("--record", str(path))

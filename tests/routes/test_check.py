@@ -1,8 +1,8 @@
 import pytest
 
-from axonx_bot.errors import SetupError
-from axonx_bot.labelled import read_labelled
+from axonx_bot.cli.labelled import read_labelled
 from axonx_bot.sandbox.model import Step
+from axonx_bot.support.errors import SetupError
 from tests.cli import axonx_bot
 
 ROUTES = {"data": {}, "网络": {}, "other": {"default": True}}

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from axonx_bot.labelled import read_labelled
+from axonx_bot.cli.labelled import read_labelled
 from axonx_bot.settings.load import read_file
 from tests.replay.helper import assert_replays
 

@@ -1,7 +1,7 @@
 import pytest
 
-from axonx_bot.errors import SetupError
 from axonx_bot.sandbox.model import Step, call
+from axonx_bot.support.errors import SetupError
 from tests.world import ALICE
 
 ROUTES = {

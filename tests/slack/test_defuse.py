@@ -6,9 +6,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from axonx_bot.redact import Redactor
 from axonx_bot.sandbox.slack import exposure
 from axonx_bot.slack.output.defuse import defuse
+from axonx_bot.support.redaction import Redactor
 
 SECRETS = ["Zq7-service-tokens", "signing-Zq7!", "xoxb-Zq7-123"]
 TOKENS = ["xoxp-Zq7-9", "xapp-1-Zq7", "sk-ant-Zq7"]

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from axonx_bot.recording import Recorder
-from axonx_bot.redact import Redactor
+from axonx_bot.ops.recording import Recorder
 from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.settings.environment import SlackSettings
 from axonx_bot.slack.api import SlackBusy, open_api
 from axonx_bot.slack.chat import SlackChat
-from axonx_bot.slack.output.painter import Painter
+from axonx_bot.slack.output.sender import OutboxSender
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind, Notice
+from axonx_bot.support.redaction import Redactor
 
 THREE_PAGES = "\n".join(letter * 7000 for letter in "abc")
 
@@ -84,8 +84,8 @@ async def test_a_second_attempt_takes_over_the_messages_of_the_first(desk, secon
 async def test_a_card_is_not_taken_for_an_unfinished_answer_even_if_slack_dropped_its_metadata(desk):
     root, thread, turn = begin(desk)
     card = desk.slack.post(root.channel, desk.slack.bot_user, root.ts, text="A card.")
-    desk.store.outbox.draw(thread.id, Kind.PROPOSAL, 1)
-    desk.store.outbox.settle(desk.store.outbox.get(1), card.ts)
+    desk.store.outbox.draw(thread.id, Kind.REQUEST, 1)
+    desk.store.outbox.mark_posted(desk.store.outbox.get(1), card.channel, card.ts)
     async with desk.chat.reply(thread, turn, None) as reply:
         await reply.finish("The answer.")
     assert shown(desk, root) == ["A card.", "The answer."]
@@ -116,10 +116,27 @@ async def test_notices_and_files_arrive_once_and_cannot_ping(desk):
     hostile = "<!channel> <@UBOB> @here http://a.invalid"
     outbox.notice(thread.id, "log", Notice("The log:", hostile, table=[["name"], [hostile]]))
     outbox.file(thread.id, "chart", "chart.png", b"a chart")
-    painting = asyncio.create_task(Painter(desk.chat.poster, desk.store, None, False).lanes.run())
+    sending = asyncio.create_task(OutboxSender(desk.chat.poster, desk.store, None, False).lanes.run())
     await slack.until(lambda: all(outbox.get(id).ts or outbox.get(id).body == {} for id in (1, 2)))
-    painting.cancel()
-    await asyncio.wait([painting])
+    sending.cancel()
+    await asyncio.wait([sending])
     notice, upload = slack.replies(root)
     assert (notice.content.count(hostile), [file.data for file in upload.files]) == (2, [b"a chart"])
     assert (slack.faults_left, slack.pings, slack.fetches) == (0, [], [])
+
+
+async def test_a_notice_reaches_a_thread_the_top_of_a_channel_or_a_person_once_though_slacks_reply_is_lost(desk):
+    root, thread, _ = begin(desk)
+    slack, outbox = desk.slack, desk.store.outbox
+    sending = asyncio.create_task(OutboxSender(desk.chat.poster, desk.store, None, False).lanes.run())
+    outbox.notice("UBOB", "hello", Notice("Hello."))
+    for to in (thread.id, "CRESEARCH", "UBOB"):
+        await slack.until(lambda: not outbox.is_behind(urgent_only=False))
+        slack.fail("chat.postMessage", "lost")
+        outbox.notice(to, "news", Notice("News."))
+    await slack.until(lambda: not outbox.is_behind(urgent_only=False))
+    sending.cancel()
+    await asyncio.wait([sending])
+    assert shown(desk, root) == ["News."] and slack.faults_left == 0
+    assert [message.content for message in slack.channel("CRESEARCH")] == ["a question", "News."]
+    assert [message.content for message in slack.channel("DUBOB")] == ["Hello.", "News."]

@@ -7,12 +7,12 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from axonx_bot import logs
-from axonx_bot.redact import Redactor
+from axonx_bot.ops import logs
 from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.settings.environment import SlackSettings
-from axonx_bot.slack.api import SlackSilent, open_api
+from axonx_bot.slack.api import SlackNoAnswer, open_api
 from axonx_bot.slack.intake.files import download, file_of
+from axonx_bot.support.redaction import Redactor
 
 
 async def test_files_use_the_proxy_too_and_its_refusal_is_not_taken_for_slacks(monkeypatch):
@@ -31,7 +31,7 @@ async def test_files_use_the_proxy_too_and_its_refusal_is_not_taken_for_slacks(m
             await api.identify()
             _, data = await download(api, file_of(slack.add_file("a.txt", b"hello", "text/plain")), 100)
             assert (data, forwarded) == (b"hello", ["api", "files"])
-            with pytest.raises(SlackSilent):
+            with pytest.raises(SlackNoAnswer):
                 await api.call("chat.postMessage", channel="CRESEARCH", text="hello")
 
 

@@ -5,8 +5,9 @@ import re
 from collections import Counter, defaultdict
 from itertools import combinations
 
-from axonx_bot.store.proposals import State
+from axonx_bot.store.requests import RequestState
 from axonx_bot.store.runs import RunState
+from axonx_bot.store.steps import StepState
 from axonx_bot.wording import Words
 from tests.soak.crowd import is_card
 from tests.soak.script import MARK, closing, opening, thread_of
@@ -119,12 +120,12 @@ class Counts:
         for message, content in self._shown:
             if is_card(message):
                 cards[int(re.search(words("card.number", number=r"(\d+)"), content)[1])].append(message)
-        for number in sorted({*cards, *range(1, store.proposals.last_id() + 1)}):
-            proposal, run = store.proposals.find(number), store.runs.of_proposal(number)
-            if proposal is None or len(cards[number]) != 1:
+        for number in sorted({*cards, *range(1, store.requests.last_id() + 1)}):
+            request, run = store.requests.find(number), store.runs.of_request(number)
+            if request is None or len(cards[number]) != 1:
                 yield f"request {number} has {len(cards[number])} cards"
-            elif not _agrees(cards[number][0], proposal, run, runs[proposal.plan.arguments["mark"]]):
-                yield f"request {number} is {proposal.state}, its run {run and run.state}: {cards[number][0].content!r}"
+            elif not _agrees(cards[number][0], request, run, runs[request.action.arguments["mark"]]):
+                yield f"request {number} is {request.status}, its run {run and run.state}: {cards[number][0].content!r}"
 
     def _spinning(self):
         for message, content in self._shown:
@@ -144,13 +145,13 @@ def _turn_from(first, messages, ignored):
     return turn
 
 
-def _agrees(card, proposal, run, times_run):
-    title = re.split(r"\{\w+\}", words(f"card.{proposal.state}", user="{user}", voters="{voters}"))
+def _agrees(card, request, run, times_run):
+    title = re.split(r"\{\w+\}", words(f"card.{request.status}", user="{user}", voters="{voters}"))
     phrases = [*title, *([words(f"state.{run.state}")] if run else [])]
-    may_have_run = proposal.state in (State.DONE, State.UNKNOWN)
+    may_have_run = request.status in (StepState.DONE, StepState.UNKNOWN)
     must_have_run = bool(run) and run.state is RunState.SUCCEEDED
     return (
         all(phrase in card.content for phrase in phrases)
-        and ("Approve" in card.buttons) == (proposal.state is State.PENDING)
+        and ("Approve" in card.buttons) == (request.status is RequestState.PENDING)
         and must_have_run <= bool(times_run) <= may_have_run
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from axonx_bot.sandbox.slack import Message
 from tests.soak.script import MARK
+from tests.world import World
 
 PEOPLE = [f"UPERSON{number}" for number in range(12)]
 LIVE_THREADS = 10
@@ -35,7 +36,7 @@ class Talk:
 
 
 def is_card(message):
-    return message.is_bot and "tally" in message.content and bool(MARK.search(message.content))
+    return message.is_bot and World.has_key(message, "request")
 
 
 class Crowd:

@@ -10,12 +10,12 @@ from itertools import cycle, islice
 
 import psutil
 
-from axonx_bot.store.proposals import State
-from axonx_bot.workers import wait
+from axonx_bot.store.steps import StepState
+from axonx_bot.support.workers import wait
 
 WRITES = ("chat.postMessage", "chat.update", "chat.startStream", "chat.appendStream", "chat.stopStream")
 METHODS = (*WRITES, "conversations.replies", "agents.sessions.setStatus", "*")
-TABLES = ("inbox", "turns", "threads", "proposals", "outbox", "runs", "processes")
+TABLES = ("inbox", "turns", "threads", "requests", "steps", "outbox", "runs", "processes")
 STRIKE_WITHIN = 3
 AIM_SECONDS = 4
 
@@ -129,7 +129,7 @@ class Faults:
         """If none comes soon, the kill goes ahead without one."""
         with suppress(TimeoutError):
             async with asyncio.timeout(3 * AIM_SECONDS):
-                while not any(p.state is State.SENDING for p in self._stage.store.proposals.in_flight()):  # noqa: ASYNC110
+                while not any(p.status is StepState.SENDING for p in self._stage.store.requests.in_flight()):  # noqa: ASYNC110
                     await asyncio.sleep(0.002)
                 await asyncio.sleep(self._random.uniform(0, 0.04))
 

@@ -10,8 +10,8 @@ _add = Ledger.add
 
 
 def _add_and_approve(self, *arguments, **keywords):
-    proposal = _add(self, *arguments, **keywords)
-    return self.move(proposal, State.APPROVED, votes=proposal.requesters)
+    request = _add(self, *arguments, **keywords)
+    return self.vote(request, "", request.requesters, is_quorum=True)
 
 
 Ledger.add = _add_and_approve
@@ -82,7 +82,7 @@ async def test_nothing_is_lost_doubled_or_left_behind_through_every_kind_of_faul
 
 
 async def test_the_soak_catches_a_broken_gate(tmp_path):
-    breakages = {"approvals/ledger.py": GATE_THAT_APPROVES_BY_ITSELF, "jobs/client.py": CLIENT_THAT_SUBMITS_TWICE}
+    breakages = {"approvals/ledger.py": GATE_THAT_APPROVES_BY_ITSELF, "service/client.py": CLIENT_THAT_SUBMITS_TWICE}
 
     outcome = await soak(tmp_path, seed=1, messages=12, kills=0, breakages=breakages, patience=0)
 

@@ -83,7 +83,7 @@ def _machine(words: str, results: list[str]) -> str | Step:
     )
 
 
-def _proposal(task: str, size: str) -> Topic:
+def _submitting(task: str, size: str) -> Topic:
     """Proposes the Task, with the first number in the message as its `size` input."""
 
     def topic(words: str, results: list[str]) -> str | Step:
@@ -153,9 +153,9 @@ _TOPICS: list[tuple[str, Topic]] = [
     (r"\bcancel", _cancel),
     (r"\bwhy\b|\blogs?\b", _failure),
     (r"\bhas run\b|\bso far\b|\bstatus\b|\brunning\b", _statuses),
-    (r"\bback-?test", _proposal("stock_backtest", "days")),
-    (r"\btrain", _proposal("train", "epochs")),
-    (r"\bslow\b", _proposal("slow", "seconds")),
+    (r"\bback-?test", _submitting("stock_backtest", "days")),
+    (r"\btrain", _submitting("train", "epochs")),
+    (r"\bslow\b", _submitting("slow", "seconds")),
     (r"\bmachines?\b|\b[cg]pus?\b", _machine),
     (r"\bcan (?:i|you|we)\b|\btasks\b", _definitions),
 ]

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from axonx_bot.sandbox.replay.lines import TIMESTAMP, Act, Click, Command, Form, Say
 from axonx_bot.sandbox.slack import LocalSlack
-from axonx_bot.sandbox.slack.model import Message
-from axonx_bot.sandbox.slack.wire import Json, Refusal, nodes
+from axonx_bot.sandbox.slack.objects import Message
+from axonx_bot.sandbox.slack.wire import ApiError, Json, nodes
 from axonx_bot.slack.intake.commands import COMMAND
 from axonx_bot.slack.intake.interactions import ACK_SECONDS
 from axonx_bot.store import Store
@@ -57,7 +57,7 @@ class Acts:
     async def inject(self, event: Json) -> None:
         try:
             await self._slack.inject(event)
-        except (Refusal, LookupError, TypeError) as error:
+        except (ApiError, LookupError, TypeError) as error:
             raise Stuck(f"Slack would not send this event: {error}") from error
 
     async def _say(self, say: Say) -> None:
@@ -115,7 +115,7 @@ class Acts:
 
         def effects() -> tuple[int, int, object]:
             private = [message for message in self._messages() if message.only_for == command.user]
-            return len(private), self._store.proposals.last_id(), self._slack.modals.get(command.user)
+            return len(private), self._store.requests.last_id(), self._slack.modals.get(command.user)
 
         before = effects()
         await self._slack.command(command.user, COMMAND, command.text, command.channel)
@@ -133,13 +133,13 @@ class Acts:
                 )
         return result
 
-    def _card(self, request: int) -> Message:
-        if proposal := self._store.proposals.find(request - self._last_request):
-            channel = self._store.threads.get(proposal.thread_id).channel
-            ts = self._store.outbox.card_ts(proposal.thread_id, Kind.PROPOSAL, proposal.id)
+    def _card(self, number: int) -> Message:
+        if request := self._store.requests.find(number - self._last_request):
+            channel = self._store.threads.get(request.thread_id).channel
+            ts = self._store.outbox.card_ts(request.thread_id, Kind.REQUEST, request.id)
             if card := self._slack.messages.get((channel, ts or "")):
                 return card
-        raise Stuck(f"there is no card for request {request}")
+        raise Stuck(f"there is no card for request {number}")
 
     def _remember_buttons(self) -> None:
         for message in sorted(self._messages(), key=lambda message: message.ts):

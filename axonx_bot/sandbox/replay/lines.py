@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, field_validator
 
-from axonx_bot.errors import SetupError
-from axonx_bot.recording import POLICY, VERSION
+from axonx_bot.ops.recording import POLICY, VERSION
 from axonx_bot.settings import BotFile
 from axonx_bot.settings.problems import first_problem
+from axonx_bot.support.errors import SetupError
 
 TIMESTAMP = r"^[0-9]{10}\.[0-9]{6}$"
 

@@ -9,11 +9,9 @@ from pathlib import Path
 import yaml
 
 from axonx_bot.sandbox import stage
-from axonx_bot.sandbox.bot import BotProcess, is_quiet, set_up
+from axonx_bot.sandbox.bot import BotProcess, set_up
 from axonx_bot.sandbox.model import ScriptedModel
 from axonx_bot.sandbox.replay.acts import Acts, ReplaySlack, Stuck
-from axonx_bot.sandbox.replay.answers import Answer, Answers
-from axonx_bot.sandbox.replay.config import Config, read_config
 from axonx_bot.sandbox.replay.lines import (
     Act,
     Channel,
@@ -27,22 +25,14 @@ from axonx_bot.sandbox.replay.lines import (
     Setup,
     read_recording,
 )
+from axonx_bot.sandbox.replay.operator_files import Config, read_config
+from axonx_bot.sandbox.replay.recorded_replies import Answer, Answers
 from axonx_bot.sandbox.service import ScratchService
 from axonx_bot.sandbox.transcript import steady, transcript
 from axonx_bot.store import Store
-from axonx_bot.text import well_formed
+from axonx_bot.support.text import well_formed
 
 PATIENCE_SECONDS = 120
-_ONLY_HELD_TURNS = """
-    SELECT (SELECT count(*) FROM turns WHERE state != 'done') = :held
-        AND NOT EXISTS (SELECT 1 FROM inbox WHERE state = 'new')
-        AND NOT EXISTS (
-            SELECT 1 FROM inbox WHERE state = 'waiting'
-                AND thread_id NOT IN (SELECT thread_id FROM turns WHERE state != 'done'))
-        AND NOT EXISTS (SELECT 1 FROM proposals WHERE state IN ('approved', 'sending', 'unconfirmed'))
-        AND NOT EXISTS (SELECT 1 FROM outbox WHERE wanted > drawn AND urgent)
-        AND NOT (:tasks AND EXISTS (SELECT 1 FROM runs WHERE told = 0))
-"""
 
 
 @dataclass
@@ -183,9 +173,7 @@ class Player:
             raise Stuck(f"the bot exited: {stage.last_line(self._bot.log)}")
         if self._slack.delivery.pending:
             return False
-        if held := self._answers.held:
-            return bool(self._store.db.execute(_ONLY_HELD_TURNS, {"held": held, "tasks": tasks}).fetchone()[0])
-        return is_quiet(self._store, tasks=tasks)
+        return not self._store.has_work_due(tasks=tasks, held_turns=self._answers.held)
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         try:

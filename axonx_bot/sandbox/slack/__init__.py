@@ -6,6 +6,6 @@ events to it. All of them share the state in `workspace`.
 
 from .delivery import Ack
 from .local import LocalSlack
-from .model import Call, File, Message, Step
+from .objects import Call, File, Message, Step
 
 __all__ = ["Ack", "Call", "File", "LocalSlack", "Message", "Step"]

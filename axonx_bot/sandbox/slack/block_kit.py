@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from slack_sdk.errors import SlackObjectFormationError
 from slack_sdk.models.blocks import Block
 
-from .wire import Json, Refusal, nodes, octets, units
+from .wire import ApiError, Json, nodes, octets, units
 
 MARKDOWN_LIMIT = 12_000
 MESSAGE_BLOCKS = 50
@@ -68,11 +68,11 @@ _MARKDOWN = MarkdownIt().enable("table").disable("inline")
 def message_blocks(blocks: object) -> list[Json]:
     """Check a message's blocks and return them as Slack keeps them."""
     if not isinstance(blocks, list):
-        raise Refusal("invalid_blocks_format")
+        raise ApiError("invalid_blocks_format")
     _check_blocks(blocks, "message", MESSAGE_BLOCKS)
     markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
     if sum(map(units, markdown)) > MARKDOWN_LIMIT or _text_size(blocks) > _MESSAGE_TEXT:
-        raise Refusal("msg_blocks_too_long")
+        raise ApiError("msg_blocks_too_long")
     room = MESSAGE_BLOCKS - len(blocks) + len(markdown)
     # A line makes at most one block, so short texts need no parsing.
     if sum(text.count("\n") + 1 for text in markdown) > room:
@@ -85,23 +85,23 @@ def message_blocks(blocks: object) -> list[Json]:
 
 def check_view(view: object, surface: str) -> Json:
     if not isinstance(view, dict) or view.get("type") != surface or not isinstance(view.get("blocks"), list):
-        raise Refusal("invalid_arguments", f"expected a {surface} view with blocks")
+        raise ApiError("invalid_arguments", f"expected a {surface} view with blocks")
     try:
         _check_blocks(view["blocks"], surface, 100)
         _check_sizes(view, _VIEW | _MODAL if surface == "modal" else _VIEW, "/view")
         _check_plain(view, "/view")
         if surface == "modal" and any(block["type"] == "input" for block in view["blocks"]):
             _require("submit" in view, "/view/submit", "a modal with inputs needs a submit button")
-    except Refusal as refusal:
-        raise Refusal("invalid_arguments", refusal.detail) from None
+    except ApiError as refusal:
+        raise ApiError("invalid_arguments", refusal.detail) from None
     if octets(str(view)) > 250_000:
-        raise Refusal("view_too_large")
+        raise ApiError("view_too_large")
     return view
 
 
 def _require(holds: object, path: str, problem: str) -> None:
     if not holds:
-        raise Refusal("invalid_blocks", f"{problem} [json-pointer:{path}]")
+        raise ApiError("invalid_blocks", f"{problem} [json-pointer:{path}]")
 
 
 def _check_blocks(blocks: list[Any], surface: str, most: int) -> None:

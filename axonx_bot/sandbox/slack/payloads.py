@@ -4,7 +4,7 @@ import time
 import uuid
 from urllib.parse import quote
 
-from .model import File, Message, ResponseUrl, Trigger
+from .objects import File, Message, ResponseUrl, Trigger
 from .wire import APP_ID, Json
 from .workspace import Workspace
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from ..transcript import transcript
-from . import forms, payloads
+from . import payloads, widgets
 from .delivery import Delivery
-from .methods import chat, views
-from .model import File, Message
+from .methods import views, writes
+from .objects import File, Message
 from .wire import Json
 from .workspace import Workspace
 
@@ -128,7 +128,7 @@ class People(Workspace):
 
     async def click(self, user: str, where: Message | Json, button: str) -> None:
         """Press the button with this label or action ID, on a message or in a view."""
-        await self._act(user, where, forms.control(_blocks(where), "button", button))
+        await self._act(user, where, widgets.control(_blocks(where), "button", button))
 
     async def press(self, user: str, where: Message | Json, action_id: str, value: str) -> None:
         """Press a button that need not be there any more, as on a screen that has not caught up."""
@@ -138,14 +138,14 @@ class People(Workspace):
 
     async def choose(self, user: str, where: Message | Json, action_id: str, choice: str) -> None:
         """Pick from a menu that tells the bot at once."""
-        select = forms.control(_blocks(where), "static_select", action_id)
+        select = widgets.control(_blocks(where), "static_select", action_id)
         action = {key: select[key] for key in ("type", "block_id", "action_id")}
-        await self._act(user, where, action | {"selected_option": forms.option(select, choice)})
+        await self._act(user, where, action | {"selected_option": widgets.option(select, choice)})
 
     async def submit(self, user: str, answers: Mapping[str, str] | None = None) -> Json:
         """Submit the person's open modal, and return what the bot's ack carried."""
         view = self.modals[user]
-        filled = view | {"state": forms.fill(view, answers or {})}
+        filled = view | {"state": widgets.fill(view, answers or {})}
         ack = await self._ask("interactive", payloads.interaction(self, "view_submission", user) | {"view": filled})
         action = ack.get("response_action")
         if action in ("update", "push"):
@@ -159,7 +159,7 @@ class People(Workspace):
         """Run a slash command, and return what the bot's ack carried."""
         ack = await self._ask("slash_commands", payloads.command(self, self._known(user), name, text, channel))
         if ack.get("text") or ack.get("blocks"):
-            chat.answer(self, channel, None, None if ack.get("response_type") == "in_channel" else user, ack)
+            writes.answer(self, channel, None, None if ack.get("response_type") == "in_channel" else user, ack)
         return ack
 
     async def _act(self, user: str, where: Message | Json, action: Json) -> None:

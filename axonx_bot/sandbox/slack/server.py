@@ -10,9 +10,9 @@ from aiohttp import web
 from . import payloads
 from .delivery import Delivery
 from .faults import Faults, RateLimits
-from .methods import METHODS, chat, files
-from .model import Call
-from .wire import Json, Refusal
+from .methods import METHODS, uploads, writes
+from .objects import Call
+from .wire import ApiError, Json
 from .workspace import Workspace
 
 _JSON_IN_FORMS = ("blocks", "chunks", "files", "metadata", "view")
@@ -60,13 +60,13 @@ class Server:
     def _call(self, name: str, args: Json, token: str | None) -> web.Response:
         slack, method = self._slack, METHODS.get(name)
         if method is None:
-            raise Refusal("unknown_method")
+            raise ApiError("unknown_method")
         if not token:
-            raise Refusal("not_authed")
+            raise ApiError("not_authed")
         if token not in (slack.bot_token, slack.app_token):
-            raise Refusal("invalid_auth")
+            raise ApiError("invalid_auth")
         if (token == slack.app_token) != (name == "apps.connections.open"):
-            raise Refusal("not_allowed_token_type")
+            raise ApiError("not_allowed_token_type")
         if method.scope:
             slack.require_scope(method.scope)
         if slack.rate_limits:
@@ -84,7 +84,7 @@ class Server:
         id, data = request.match_info["id"], await request.read()
 
         def work() -> web.Response:
-            files.receive(self._slack, id, data)
+            uploads.receive(self._slack, id, data)
             return web.Response(text=f"OK - {len(data)}")
 
         return await self._handle(request, "upload", {"file": id, "length": len(data)}, work, refused=400)
@@ -95,7 +95,7 @@ class Server:
         def work() -> web.Response:
             if (file := self._slack.files.get(id)) and file.redirect:
                 return web.Response(status=302, headers={"location": file.redirect})
-            data, content_type = files.download(self._slack, id, _bearer(request))
+            data, content_type = uploads.download(self._slack, id, _bearer(request))
             return web.Response(body=data, headers={"content-type": content_type})
 
         return await self._handle(request, "download", {"file": id}, work, refused=404)
@@ -106,8 +106,8 @@ class Server:
         def work() -> web.Response:
             url = self._slack.response_urls.get(request.match_info["id"])
             if url is None:
-                raise Refusal("invalid_url")
-            chat.respond(self._slack, url, args)
+                raise ApiError("invalid_url")
+            writes.respond(self._slack, url, args)
             return web.Response(text="ok")
 
         return await self._handle(request, "response_url", args, work, refused=404)
@@ -130,7 +130,7 @@ class Server:
                     call.error = None
                     return work()
                 case "lost":
-                    with suppress(Refusal, _Limited):
+                    with suppress(ApiError, _Limited):
                         work()
                     return _hang_up(request)
                 case "dropped":
@@ -140,12 +140,12 @@ class Server:
                 case int(status):
                     return web.Response(status=status, text="Something went wrong.")
                 case code:
-                    raise Refusal(code)
+                    raise ApiError(code)
         except _Limited as limited:
             call.error = "ratelimited"
             headers = {"Retry-After": str(limited.retry_after)}
             return web.json_response({"ok": False, "error": call.error}, status=429, headers=headers)
-        except Refusal as refusal:
+        except ApiError as refusal:
             call.error, call.detail = refusal.code, refusal.detail
             return web.json_response(self._refusal(refusal), status=refused)
         except (AttributeError, KeyError, TypeError) as error:
@@ -155,7 +155,7 @@ class Server:
         finally:
             self._slack.changed()
 
-    def _refusal(self, refusal: Refusal) -> Json:
+    def _refusal(self, refusal: ApiError) -> Json:
         body: Json = {"ok": False, "error": refusal.code}
         if refusal.code == "missing_scope":
             body |= {"needed": refusal.detail, "provided": ",".join(sorted(self._slack.scopes))}

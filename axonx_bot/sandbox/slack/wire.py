@@ -8,7 +8,7 @@ type Json = dict[str, Any]
 APP_ID = "ALOCAL"
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """An `ok: false` answer. Whoever raises it has changed nothing yet."""
 
     def __init__(self, code: str, detail: str = "") -> None:

@@ -9,8 +9,8 @@ from typing import Any
 
 from . import exposure
 from .clock import Clock
-from .model import Call, Channel, File, Message, ResponseUrl, Session, Trigger, User
-from .wire import Json, Refusal
+from .objects import Call, Channel, File, Message, ResponseUrl, Session, Trigger, User
+from .wire import ApiError, Json
 
 SCOPES = (
     *("app_mentions:read", "assistant:write", "chat:write", "commands", "reactions:write"),
@@ -93,22 +93,22 @@ class Workspace:
 
     def require_scope(self, scope: str) -> None:
         if scope not in self.scopes:
-            raise Refusal("missing_scope", scope)
+            raise ApiError("missing_scope", scope)
 
     def find_user(self, id: object) -> User:
         if not isinstance(id, str) or id not in self.users:
-            raise Refusal("user_not_found")
+            raise ApiError("user_not_found")
         return self.users[id]
 
     def find_channel(self, id: object) -> Channel:
         if not isinstance(id, str) or (id not in self.channels and id[:1] not in _KINDS):
-            raise Refusal("channel_not_found")
+            raise ApiError("channel_not_found")
         return self.channels.get(id) or self.add_channel(id, id)
 
     def find_message(self, channel: object, ts: object) -> Message:
         message = self.messages.get((self.find_channel(channel).id, str(ts)))
         if message is None:
-            raise Refusal("message_not_found")
+            raise ApiError("message_not_found")
         return message
 
     def root_ts(self, channel: str, ts: object) -> str | None:

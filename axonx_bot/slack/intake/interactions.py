@@ -10,14 +10,14 @@ from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncRespond
 
-from axonx_bot.approvals import Refusal
-from axonx_bot.jobs import ServiceError
-from axonx_bot.recording import Recorder
-from axonx_bot.slack.api import Api, SlackError
+from axonx_bot.ops.recording import Recorder
+from axonx_bot.service import ServiceError
+from axonx_bot.slack.api import Api, SlackError, SlackErrorAnswer
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block
+from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.workers import BackgroundTasks
 from axonx_bot.wording import Words
-from axonx_bot.workers import Errands
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,6 @@ class Press:
     channel: str
     thread_ts: str | None
     value: str
-    trigger: str
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,6 @@ class Command:
     user: str
     channel: str
     text: str
-    trigger: str
 
 
 type Body = dict[str, Any]
@@ -57,12 +55,14 @@ type Handler[In, Out] = Callable[[In], Coroutine[Any, Any, Out | Refusal | None]
 class Interactions:
     """A handler that is quick finishes before the acknowledgement. A slow one goes on, and answers privately."""
 
-    def __init__(self, api: Api, errands: Errands, words: Words, recorder: Recorder) -> None:
-        self._api, self._errands, self._words, self._recorder = api, errands, words, recorder
+    def __init__(self, api: Api, background: BackgroundTasks, words: Words, recorder: Recorder) -> None:
+        self._api, self._errands, self._words, self._recorder = api, background, words, recorder
 
-    def button(self, handle: Handler[Press, None]) -> Listener:
-        async def act(press: Press) -> None:
-            if refusal := await self._caught(handle(press)):
+    def button(self, handle: Handler[Press, Block]) -> Listener:
+        """The handler may return a view to open."""
+
+        async def act(press: Press, trigger: str) -> None:
+            if refusal := await self._caught(self._opening_view(handle(press), trigger)):
                 await self._tell(press.user, press.channel, press.thread_ts, refusal)
 
         async def listener(body: Body, ack: AsyncAck) -> None:
@@ -71,8 +71,8 @@ class Interactions:
             self._recorder.write(
                 "click", user=user, button=action["action_id"], number=int(action["value"].split(":")[0])
             )
-            press = Press(user, body["channel"]["id"], thread_ts, action["value"], body["trigger_id"])
-            await asyncio.wait([self._errands.start(act(press))], timeout=ACK_SECONDS)
+            press = Press(user, body["channel"]["id"], thread_ts, action["value"])
+            await asyncio.wait([self._errands.start(act(press, body["trigger_id"]))], timeout=ACK_SECONDS)
             await ack()
 
         return listener
@@ -103,15 +103,27 @@ class Interactions:
 
         return listener
 
-    def command(self, handle: Handler[Command, list[Block]], body: Body, respond: AsyncRespond) -> None:
+    def command(self, handle: Handler[Command, list[Block] | Block], body: Body, respond: AsyncRespond) -> None:
         async def act(command: Command) -> None:
-            if outcome := await self._caught(handle(command)):
+            if outcome := await self._caught(self._opening_view(handle(command), body["trigger_id"])):
                 shown = [blocks.plain(outcome.reason)] if isinstance(outcome, Refusal) else outcome
                 await respond(text="AxonX", blocks=shown, unfurl_links=False, unfurl_media=False)
 
-        command = Command(body["user_id"], body["channel_id"], body.get("text", ""), body["trigger_id"])
+        command = Command(body["user_id"], body["channel_id"], body.get("text", ""))
         self._recorder.write("command", user=command.user, channel=command.channel, text=command.text)
         self._errands.start(act(command))
+
+    async def _opening_view[T](self, work: Awaitable[T | Block], trigger: str) -> T | Refusal | None:
+        outcome = await work
+        if not isinstance(outcome, dict):
+            return outcome
+        try:
+            await self._api.call("views.open", trigger_id=trigger, view=outcome)
+        except SlackErrorAnswer as error:
+            if error.code != "expired_trigger_id":
+                raise
+            return Refusal(self._words("click.too_slow"))
+        return None
 
     async def _caught[T](self, work: Awaitable[T]) -> T | Refusal:
         try:

@@ -7,6 +7,7 @@ from typing import Any
 from axonx_bot.slack.intake.decoding import text_of
 from axonx_bot.slack.intake.files import file_of
 from axonx_bot.store.inbox import Addressee, Message
+from axonx_bot.support.slack_ids import is_direct
 
 _FROM_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")
 _SLACK_ITSELF = ("USLACK", "USLACKBOT")
@@ -22,9 +23,9 @@ def message_of(event: Mapping[str, Any], bot_user: str) -> Message | None:
         return None
     typed, thread_ts = event.get("text") or "", event.get("thread_ts") or ts
     mention = rf"<@{bot_user}(?:\|[^>]*)?>"
-    if re.search(mention, typed) or (channel.startswith("D") and thread_ts == ts):
+    if re.search(mention, typed) or (is_direct(channel) and thread_ts == ts):
         addressee = Addressee.BOT
-    elif _OPENS_WITH_MENTION.match(typed) and not channel.startswith("D"):
+    elif _OPENS_WITH_MENTION.match(typed) and not is_direct(channel):
         addressee = Addressee.SOMEONE_ELSE
     else:
         addressee = Addressee.UNSTATED

@@ -9,11 +9,11 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
-from axonx_bot.errors import SetupError
-from axonx_bot.monitor import listening
+from axonx_bot.ops.monitor import listening
 from axonx_bot.settings import Address
 from axonx_bot.slack.api import Api
-from axonx_bot.workers import every
+from axonx_bot.support.errors import SetupError
+from axonx_bot.support.workers import every
 
 PING_SECONDS = 5
 CONNECT_SECONDS = 60

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from axonx_bot.settings import is_group
-from axonx_bot.text import well_formed
+from axonx_bot.support.slack_ids import is_group
+from axonx_bot.support.text import well_formed
 
 type Block = dict[str, Any]
+type Drawing = tuple[str, list[Block]]
+"""A notification's text, and the blocks."""
 
 SECTION_LIMIT = 3000
 NO_UNFURLING: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}

@@ -1,31 +1,28 @@
-"""Draws a proposal's card, which goes on as the live card of the Task that it started."""
+"""Draws a request's card, which goes on as the live card of the Task that it started."""
 
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from axonx_bot.actions import Action
+from axonx_bot.actions.schemas import with_defaults
 from axonx_bot.approvals import Policy
-from axonx_bot.approvals.decisions import can_be_edited
-from axonx_bot.approvals.schemas import with_defaults
-from axonx_bot.approvals.states import is_open_to_clicks
-from axonx_bot.jobs import LOCAL
-from axonx_bot.redact import Redactor
+from axonx_bot.service import LOCAL
 from axonx_bot.slack.output import blocks, buttons
-from axonx_bot.slack.output.blocks import Block, code, mention, mentions
+from axonx_bot.slack.output.blocks import Block, Drawing, code, mention, mentions
 from axonx_bot.slack.output.listings import run_blocks
-from axonx_bot.store.proposals import Plan, Proposal, State
+from axonx_bot.store import Store
+from axonx_bot.store.requests import Request, RequestState
 from axonx_bot.store.runs import Run, RunState
-from axonx_bot.text import literal, shorten
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.text import literal, shorten
 from axonx_bot.wording import Words
 
 MAX_LINE = 300
 MAX_ARGUMENTS = 1400  # characters, so at most 2,800 of Slack's units
 MAX_DEFAULTS = 300
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.-]+")
-
-type Drawing = tuple[str, list[Block]]
-"""A notification's text, and the blocks."""
 
 
 def argument_lines(arguments: Mapping[str, Any]) -> list[str]:
@@ -34,9 +31,9 @@ def argument_lines(arguments: Mapping[str, Any]) -> list[str]:
     return [f"{name if _PLAIN_NAME.fullmatch(name) else literal(name)}: {literal(arguments[name])}" for name in names]
 
 
-def default_lines(plan: Plan, redactor: Redactor) -> list[str]:
+def default_lines(action: Action, redactor: Redactor) -> list[str]:
     """The defaults that will apply, apart from empty ones. They are the Task's text, which nobody chose to show."""
-    unstated = dict(_added("", plan.arguments, with_defaults(plan.arguments, plan.schema)))
+    unstated = dict(_added("", action.arguments, with_defaults(action.arguments, action.schema)))
     return [redactor.log(line) for line in argument_lines(unstated)]
 
 
@@ -51,64 +48,67 @@ def _added(path: str, stated: Any, whole: Any) -> Iterator[tuple[str, Any]]:
 
 
 class Cards:
-    def __init__(self, policy: Policy, redactor: Redactor, words: Words) -> None:
-        self._policy, self._redactor, self._words = policy, redactor, words
+    def __init__(self, store: Store, policy: Policy, redactor: Redactor, words: Words) -> None:
+        self._store, self._policy, self._redactor, self._words = store, policy, redactor, words
 
-    def proposal(self, proposal: Proposal, run: Run | None) -> Drawing:
-        words, plan, is_open = self._words, proposal.plan, is_open_to_clicks(proposal.state)
-        title = words(f"card.{proposal.state}", user=mention(proposal.decided_by), voters=mentions(proposal.votes))
-        lines = argument_lines(plan.arguments)
+    def request(self, number: int) -> Drawing:
+        request, run = self._store.requests.get(number), self._store.runs.of_request(number)
+        words, action, is_open = self._words, request.action, request.is_revocable
+        title = words(f"card.{request.status}", user=mention(request.decided_by), voters=mentions(request.votes))
+        lines = argument_lines(action.arguments)
         shown = shorten("\n".join(shorten(line, MAX_LINE) for line in lines), MAX_ARGUMENTS)
-        defaults = ", ".join(default_lines(plan, self._redactor)) if is_open else ""
+        defaults = ", ".join(default_lines(action, self._redactor)) if is_open else ""
         is_cut = shown != "\n".join(lines) or len(defaults) > MAX_DEFAULTS
 
-        drawn = [blocks.markup(f"{title} · {words('card.number', number=proposal.id)}\n{self._what(proposal)}")]
+        drawn = [blocks.markup(f"{title} · {words('card.number', number=request.id)}\n{self._what(request)}")]
         if shown:
             drawn.append(blocks.preformatted(shown))
         if defaults:
             drawn.append(blocks.small_plain(words("card.defaults", defaults=shorten(defaults, MAX_DEFAULTS))))
-        if is_open and (warnings := self._warnings(plan, is_cut)):
+        if is_open and (warnings := self._warnings(action, is_cut)):
             drawn.append(blocks.markup(warnings))
-        if proposal.detail:
-            drawn.append(blocks.plain(proposal.detail))
-        if proposal.state is State.PENDING:
-            drawn.append(blocks.small_markup(self._standing(proposal)))
-        actions = [buttons.button(action, buttons.value_of(proposal), words) for action in _actions(proposal, is_cut)]
-        return f"{title} · {code(plan.job)}", drawn + self._task_and_buttons(run, actions)
+        step, reason = request.steps[0], request.reason and words("card.reason", reason=request.reason)
+        if note := reason or step.delay or step.error or step.output:
+            drawn.append(blocks.plain(note))
+        if request.state is RequestState.PENDING:
+            drawn.append(blocks.small_markup(self._standing(request)))
+        actions = [buttons.button(name, buttons.value_of(request), words) for name in _buttons(request, is_cut)]
+        return f"{title} · {code(action.job)}", drawn + self._task_and_buttons(run, actions)
 
-    def watch(self, run: Run) -> Drawing:
+    def watch(self, number: int) -> Drawing:
+        run = self._store.runs.get(number)
         title = self._words("card.watching", user=mention(run.requester))
         return title, [blocks.markup(title), *self._task_and_buttons(run, [])]
 
-    def _what(self, proposal: Proposal) -> str:
-        plan, (asker, *editors) = proposal.plan, proposal.requesters
-        what = self._words("card.what", job=code(plan.job), machine=code(plan.target or LOCAL), user=mention(asker))
-        if proposal.revision == 1:
+    def _what(self, request: Request) -> str:
+        action, (asker, *editors) = request.action, request.requesters
+        what = self._words("card.what", job=code(action.job), machine=code(action.target or LOCAL), user=mention(asker))
+        if request.revision == 1:
             return what
-        return f"{what} {self._words('card.edited', revision=proposal.revision, editors=mentions(editors or [asker]))}"
+        return f"{what} {self._words('card.edited', revision=request.revision, editors=mentions(editors or [asker]))}"
 
-    def _warnings(self, plan: Plan, is_cut: bool) -> str:
+    def _warnings(self, action: Action, is_cut: bool) -> str:
         lines = [self._words("card.cut")] if is_cut else []
-        if plan.job == "submit" and plan.run_id:
-            lines.append(self._words("card.erases", task_id=code(plan.task_id)))
-        if plan.owner:
-            lines.append(self._words("card.owner", user=mention(plan.owner)))
+        if action.erases_results:
+            lines.append(self._words("card.erases", task_id=code(action.task_id)))
+        if owner := self._store.runs.owner(action.target, action.task_id, action.affected_run):
+            lines.append(self._words("card.owner", user=mention(owner)))
         return "\n".join(lines)
 
-    def _standing(self, proposal: Proposal) -> str:
-        words, terms = self._words, self._policy.terms(proposal.plan)
+    def _standing(self, request: Request) -> str:
+        words, terms = self._words, self._policy.terms(request.action)
         approvers = [
             who
-            for who in terms.approvers or proposal.requesters[:1]
-            if terms.allow_self or who not in proposal.requesters
+            for who in terms.approvers or request.requesters[:1]
+            if terms.allow_self or who not in request.requesters
         ]
-        utc = datetime.fromtimestamp(proposal.expires_at, UTC)
-        lapses = f"<!date^{int(proposal.expires_at)}^{{date_short_pretty}} {{time}}|{utc:%Y-%m-%d %H:%M} UTC>"
-        votes = words("card.votes", have=len(proposal.votes), need=terms.required)
+        utc = datetime.fromtimestamp(request.expires_at, UTC)
+        lapses = f"<!date^{int(request.expires_at)}^{{date_short_pretty}} {{time}}|{utc:%Y-%m-%d %H:%M} UTC>"
+        votes = words("card.votes", have=len(request.votes), need=terms.required)
         parts = [
-            f"{votes} ({mentions(proposal.votes)})" if proposal.votes else votes,
+            f"{votes} ({mentions(request.votes)})" if request.votes else votes,
             words("card.approvers" if terms.allow_self else "card.approvers_not_self", approvers=mentions(approvers)),
-            words("card.while_turn") if proposal.plan.is_tool else words("card.lapses", time=lapses),
+            words("card.while_turn") if request.action.runs_in_turn else words("card.lapses", time=lapses),
         ]
         return " · ".join(parts)
 
@@ -122,12 +122,12 @@ class Cards:
         return [*drawn, {"type": "actions", "elements": actions}] if actions else drawn
 
 
-def _actions(proposal: Proposal, is_cut: bool) -> list[str]:
+def _buttons(request: Request, is_cut: bool) -> list[str]:
     offered = {
-        buttons.APPROVE: proposal.state is State.PENDING,
-        buttons.REJECT: is_open_to_clicks(proposal.state),
-        buttons.EDIT: proposal.state is State.PENDING and can_be_edited(proposal.plan),
-        buttons.REASON: bool(proposal.decided_by) and not proposal.detail and not proposal.plan.is_tool,
+        buttons.APPROVE: request.state is RequestState.PENDING,
+        buttons.REJECT: request.is_revocable,
+        buttons.EDIT: request.state is RequestState.PENDING and request.action.is_editable,
+        buttons.REASON: bool(request.decided_by) and not request.reason and not request.action.runs_in_turn,
         buttons.DETAILS: is_cut,
     }
-    return [action for action, is_offered in offered.items() if is_offered]
+    return [name for name, is_offered in offered.items() if is_offered]

@@ -5,8 +5,8 @@ A zero-width space breaks each trigger. An entity would too, but Slack may show 
 
 import re
 
-from axonx_bot.redact import Redactor
-from axonx_bot.text import well_formed
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.text import well_formed
 
 _TRIGGER = re.compile(
     r"""

@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from axonx_bot.approvals.schemas import Schema, as_text, fields, from_text
-from axonx_bot.redact import Redactor
+from axonx_bot.actions import Action
+from axonx_bot.actions.schemas import Schema, as_text, box_text, fields
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block, plain_text
 from axonx_bot.slack.output.cards import argument_lines, default_lines
-from axonx_bot.store.proposals import Plan, Proposal
-from axonx_bot.text import literal
+from axonx_bot.store.requests import Request
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.text import literal
 from axonx_bot.wording import Words
 
 EDIT = "edit"
@@ -22,13 +23,13 @@ MAX_OPTIONS = 100
 MAX_INPUT = 3000
 
 
-def edit_form(plan: Plan, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
-    return _modal(EDIT, about, [blocks.small_plain(words("form.edit_note")), *_inputs(plan, redactor, words)], words)
+def edit_form(action: Action, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
+    return _modal(EDIT, about, [blocks.small_plain(words("form.edit_note")), *_inputs(action, redactor, words)], words)
 
 
-def submit_form(plan: Plan, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
-    heading = blocks.markup(blocks.code(plan.arguments["task"]))
-    return _modal(SUBMIT, about, [heading, *_inputs(plan, redactor, words)], words)
+def submit_form(action: Action, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
+    heading = blocks.markup(blocks.code(action.arguments["task"]))
+    return _modal(SUBMIT, about, [heading, *_inputs(action, redactor, words)], words)
 
 
 def reason_form(about: Mapping[str, Any], words: Words) -> Block:
@@ -44,40 +45,23 @@ def choose_task(tasks: Sequence[str], machines: Sequence[str], about: Mapping[st
     return _modal(CHOOSE_TASK, about, inputs, words)
 
 
-def details(proposal: Proposal, redactor: Redactor, words: Words) -> Block:
-    drawn = [blocks.preformatted(piece) for piece in blocks.pieces("\n".join(argument_lines(proposal.plan.arguments)))]
-    if defaults := "\n".join(default_lines(proposal.plan, redactor)):
+def details(request: Request, redactor: Redactor, words: Words) -> Block:
+    drawn = [blocks.preformatted(piece) for piece in blocks.pieces("\n".join(argument_lines(request.action.arguments)))]
+    if defaults := "\n".join(default_lines(request.action, redactor)):
         drawn += [
             blocks.small_plain(words("card.defaults", defaults="")),
             *map(blocks.preformatted, blocks.pieces(defaults)),
         ]
-    title = plain_text(words("form.details", number=proposal.id, revision=proposal.revision), 24)
+    title = plain_text(words("form.details", number=request.id, revision=request.revision), 24)
     return {"type": "modal", "title": title, "blocks": drawn[:MAX_BLOCKS]}
 
 
-def read_arguments(plan: Plan, values: Mapping[str, str]) -> dict[str, Any]:
-    """The plan's arguments with the form's changes. A box that was left alone changes nothing, not even a type."""
-    arguments = dict(plan.arguments)
-    for name, field in fields(plan.schema).items():
-        if name not in values or (name in arguments and values[name] == _shown(arguments[name])):
-            continue
-        if values[name].strip():
-            arguments[name] = from_text(values[name], field)
-        else:
-            arguments.pop(name, None)
-    return arguments
-
-
-def _shown(value: Any) -> str:
-    return "" if value is None else as_text(value)
-
-
-def _inputs(plan: Plan, redactor: Redactor, words: Words) -> list[Block]:
-    required, inputs = plan.schema.get("required", ()), []
-    known = fields(plan.schema)
-    for name in sorted(known, key=lambda name: (name not in required, name not in plan.arguments)):
+def _inputs(action: Action, redactor: Redactor, words: Words) -> list[Block]:
+    required, inputs = action.schema.get("required", ()), []
+    known = fields(action.schema)
+    for name in sorted(known, key=lambda name: (name not in required, name not in action.arguments)):
         field = known[name]
-        text = _shown(plan.arguments.get(name))
+        text = box_text(action.arguments.get(name))
         if blocks.clip(text, MAX_INPUT) != text:
             inputs.append(blocks.small_plain(words("form.too_long", name=name)))
             continue

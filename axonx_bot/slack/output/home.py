@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from axonx_bot.access import Access, LookupFailed
 from axonx_bot.approvals import Policy
+from axonx_bot.approvals.access import Access, LookupFailed
 from axonx_bot.slack.api import Api, Identity
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block, code
 from axonx_bot.slack.output.listings import run_line
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind
-from axonx_bot.store.proposals import Proposal
+from axonx_bot.store.requests import Request
 from axonx_bot.store.runs import Run
 from axonx_bot.store.threads import Thread
 from axonx_bot.wording import Words
@@ -36,23 +36,23 @@ class Home:
         await self._api.retrying("views.publish", user_id=user, view={"type": "home", "blocks": drawn})
 
     async def approvals(self, user: str, with_own: bool) -> list[Block]:
-        proposals = [
-            proposal
-            for proposal in self._store.proposals.pending()
-            if self._can_open(user, proposal)
-            and ((with_own and user in proposal.requesters) or await self._waits_for(user, proposal))
+        requests = [
+            request
+            for request in self._store.requests.pending()
+            if self._can_open(user, request)
+            and ((with_own and user in request.requesters) or await self._waits_for(user, request))
         ]
-        return self._section("home.pending" if with_own else "home.approvals", proposals, self._proposal_row)
+        return self._section("home.pending" if with_own else "home.approvals", requests, self._request_row)
 
-    def _can_open(self, user: str, proposal: Proposal) -> bool:
-        thread = self._store.threads.get(proposal.thread_id)
-        return not thread.deleted and (not thread.is_direct or user in proposal.requesters)
+    def _can_open(self, user: str, request: Request) -> bool:
+        thread = self._store.threads.get(request.thread_id)
+        return not thread.deleted and (not thread.is_direct or user in request.requesters)
 
-    async def _waits_for(self, user: str, proposal: Proposal) -> bool:
-        if user in proposal.votes:
+    async def _waits_for(self, user: str, request: Request) -> bool:
+        if user in request.votes:
             return False
         try:
-            return await self._policy.vote_counts(user, proposal.plan, proposal.requesters)
+            return await self._policy.vote_counts(user, request.action, request.requesters)
         except LookupFailed:
             return False
 
@@ -65,11 +65,11 @@ class Home:
             drawn.append(blocks.small_plain(self._words("list.more", count=len(items) - MAX_ROWS)))
         return drawn
 
-    def _proposal_row(self, proposal: Proposal) -> str:
-        plan, label = proposal.plan, self._words("card.number", number=proposal.id)
-        card = self._store.outbox.card_ts(proposal.thread_id, Kind.PROPOSAL, proposal.id)
-        names = [code(name) for name in (plan.job, plan.task_id, plan.target) if name]
-        return " · ".join([self._link(proposal.thread_id, card, label), *names, blocks.mention(proposal.requesters[0])])
+    def _request_row(self, request: Request) -> str:
+        action, label = request.action, self._words("card.number", number=request.id)
+        card = self._store.outbox.card_ts(request.thread_id, Kind.REQUEST, request.id)
+        names = [code(name) for name in (action.job, action.task_id, action.target) if name]
+        return " · ".join([self._link(request.thread_id, card, label), *names, blocks.mention(request.requesters[0])])
 
     def _run_row(self, run: Run) -> str:
         link = self._link(run.thread_id, self._store.outbox.card_ts(run.thread_id, *run.card), self._words("home.open"))

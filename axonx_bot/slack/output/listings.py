@@ -1,14 +1,15 @@
 """Draws Tasks and machines. A listing names each machine that did not answer."""
 
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
-from axonx_bot.jobs import LOCAL, ServiceError, Status
+from axonx_bot.runs.progress import state_of
+from axonx_bot.runs.queries import ByTarget
+from axonx_bot.service import LOCAL, ServiceError, Status
+from axonx_bot.service.answers import MachineStatus
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block, code
 from axonx_bot.store.runs import Progress, RunState
-from axonx_bot.tasks.status import state_of
 from axonx_bot.wording import Words
 
 MAX_TASKS = 30
@@ -30,13 +31,13 @@ def run_line(task_id: str, machine: str, state: RunState, words: Words) -> str:
     return f"{line} · {code(machine)}" if machine else line
 
 
-def tasks(answers: Mapping[str, Any], words: Words) -> list[Block]:
+def tasks(answers: ByTarget[list[Status]], words: Words) -> list[Block]:
     """Those that have not ended come first, then the newest."""
     heard = {target: answer for target, answer in answers.items() if not isinstance(answer, ServiceError)}
     found = [(target, status) for target, statuses in heard.items() for status in statuses]
     found.sort(key=lambda pair: (state_of(pair[1]).has_ended, -_created(pair[1])))
     lines = [
-        run_line(status["task_id"], (target or LOCAL) if len(answers) > 1 else target, state_of(status), words)
+        run_line(status.task_id, (target or LOCAL) if len(answers) > 1 else target, state_of(status), words)
         for target, status in found[:MAX_TASKS]
     ]
     if len(found) > MAX_TASKS:
@@ -46,15 +47,15 @@ def tasks(answers: Mapping[str, Any], words: Words) -> list[Block]:
     return _listing(lines, answers, words)
 
 
-def machines(answers: Mapping[str, Any], words: Words) -> list[Block]:
+def machines(answers: ByTarget[MachineStatus], words: Words) -> list[Block]:
     lines = [
         words(
             "list.machine",
             machine=code(target or LOCAL),
-            cores=answer["cpu"]["total_cores"],
-            cpu=answer["cpu"]["usage_percent"],
-            memory=answer["memory"]["usage_percent"],
-            gpus=len(answer["gpus"]),
+            cores=answer.cpu.total_cores,
+            cpu=answer.cpu.usage_percent,
+            memory=answer.memory.usage_percent,
+            gpus=len(answer.gpus),
         )
         for target, answer in answers.items()
         if not isinstance(answer, ServiceError)
@@ -70,7 +71,7 @@ def _listing(lines: list[str], answers: Mapping[str, Any], words: Words) -> list
 
 def _created(status: Status) -> float:
     """Each machine writes this in its own time zone."""
-    return datetime.fromisoformat(status["created_at"]).timestamp() if status["created_at"] else 0.0
+    return status.created_at.timestamp() if status.created_at else 0.0
 
 
 def _duration(seconds: int, words: Words) -> str:

@@ -1,13 +1,13 @@
 """One Slack message of a reply.
 
-Streaming is only the quick way. After any doubt (an expired stream, a lost reply, a size cap) the stream is closed and
-the whole page is written with `chat.update`, which can be repeated without harm.
+Streaming is only the quick way. Whenever its state is uncertain (an expired stream, a lost reply, a size cap) the
+stream is closed and the whole page is written with `chat.update`, which can be repeated without harm.
 """
 
 import time
 from contextlib import suppress
 
-from axonx_bot.slack.api import Api, SlackBusy, SlackRefused, SlackSilent
+from axonx_bot.slack.api import Api, SlackBusy, SlackErrorAnswer, SlackNoAnswer
 from axonx_bot.slack.directory import SlackDirectory
 from axonx_bot.slack.history import metadata
 from axonx_bot.slack.output import blocks
@@ -69,7 +69,7 @@ class Page:
             return
         try:
             await self._write(wanted, wait=True)
-        except SlackRefused:
+        except SlackErrorAnswer:
             if self.ts is None:
                 raise
             # The message was deleted, or can no longer be edited. A new one takes its place.
@@ -84,11 +84,11 @@ class Page:
         chunks = self._lacking(wanted) if wanted else None
         self._shown = None
         if chunks is not None:
-            with suppress(SlackRefused, SlackSilent):
+            with suppress(SlackErrorAnswer, SlackNoAnswer):
                 await self._stop_stream(chunks)
                 self._shown = wanted
         if self._shown is None:
-            with suppress(SlackRefused):  # it has ended already
+            with suppress(SlackErrorAnswer):  # it has ended already
                 await self._stop_stream([])
         self._is_streaming = False
 
@@ -100,7 +100,7 @@ class Page:
     # Streaming
 
     def _lacking(self, wanted: Content) -> list[dict[str, str]] | None:
-        """None if the stream is in doubt or too old, or shows text that has since changed."""
+        """None if the stream's state is uncertain, or it is too old, or shows text that has since changed."""
         is_old = time.monotonic() - self._started_at > STREAM_SECONDS
         if self._shown is None or is_old or not wanted.text.startswith(self._shown.text):
             return None
@@ -121,7 +121,7 @@ class Page:
                 recipient_team_id=team,
                 chunks=wanted.chunks_since(Content()),
             )
-        except (SlackRefused, SlackBusy) as error:
+        except (SlackErrorAnswer, SlackBusy) as error:
             if str(error) in _NO_STREAMING:
                 self._streams.are_available = False
             return
@@ -136,7 +136,7 @@ class Page:
                 await self._api.call(
                     "chat.appendStream", wait=False, channel=self._thread.channel, ts=self.ts, chunks=chunks
                 )
-            except (SlackRefused, SlackSilent):
+            except (SlackErrorAnswer, SlackNoAnswer):
                 await self.close_stream()
             else:
                 self._shown = wanted
@@ -163,7 +163,7 @@ class Page:
         self._shown, self._written_at = None, time.monotonic()
         try:
             await self._send(wanted.text, wanted.as_markdown(), wait)
-        except SlackRefused as refusal:
+        except SlackErrorAnswer as refusal:
             if refusal.code not in _BAD_MARKDOWN:
                 raise
             await self._send(wanted.text, wanted.as_plain_text(), wait)
@@ -171,6 +171,6 @@ class Page:
 
     async def _send(self, text: str, drawn: list[Block], wait: bool) -> None:
         if self.ts:
-            await self._poster.update(self._thread, self.ts, self._key, blocks.fallback(text), drawn, wait=wait)
+            await self._poster.update(self._thread.channel, self.ts, self._key, blocks.fallback(text), drawn, wait=wait)
         else:
             self.ts = await self._poster.post(self._thread, self._key, blocks.fallback(text), drawn, wait=wait)

@@ -1,13 +1,13 @@
-"""Posts and updates messages in a thread, and nowhere else."""
+"""Posts and updates messages. One that is meant for a thread never stays anywhere else."""
 
 from contextlib import suppress
 from typing import Any
 
-from axonx_bot.slack.api import Api, SlackRefused
+from axonx_bot.slack.api import Api, SlackErrorAnswer
 from axonx_bot.slack.history import History, OwnMessage, metadata
 from axonx_bot.slack.output.blocks import NO_UNFURLING, Block
 from axonx_bot.store import Store
-from axonx_bot.store.proposals import State
+from axonx_bot.store.requests import RequestState
 from axonx_bot.store.threads import Thread
 from axonx_bot.store.turns import TurnState
 
@@ -27,16 +27,21 @@ class Poster:
         # Slack puts a reply to a deleted message in the channel, and this is the only sign. It is no sign after a
         # stream, whose documented reply never has a `thread_ts`.
         if "thread_ts" not in posted["message"]:
-            self._store.threads.update(thread.id, deleted=True)
+            self._store.threads.mark_deleted(thread.id)
             await self.delete(thread, posted["ts"])
             raise ThreadDeleted
         return str(posted["ts"])
 
-    async def update(self, thread: Thread, ts: str, key: str, text: str, blocks: list[Block], **how: bool) -> None:
-        await self.api.retrying("chat.update", channel=thread.channel, ts=ts, **_content(key, text, blocks), **how)
+    async def post_at_top(self, to: str, key: str, text: str, blocks: list[Block]) -> tuple[str, str]:
+        """Of a channel, or of a person's direct messages. Gives the message's channel and timestamp."""
+        posted = await self.api.call("chat.postMessage", urgent=True, channel=to, **_content(key, text, blocks))
+        return posted["channel"], posted["ts"]
+
+    async def update(self, channel: str, ts: str, key: str, text: str, blocks: list[Block], **how: bool) -> None:
+        await self.api.retrying("chat.update", channel=channel, ts=ts, **_content(key, text, blocks), **how)
 
     async def delete(self, thread: Thread, ts: str) -> None:
-        with suppress(SlackRefused):
+        with suppress(SlackErrorAnswer):
             await self.api.retrying("chat.delete", channel=thread.channel, ts=ts)
 
     async def unfinished_answer(self, thread: Thread, key: str) -> list[OwnMessage]:
@@ -54,8 +59,10 @@ class Poster:
     def status(self, thread: Thread) -> str:
         """The thread's status in Slack's words, from the database."""
         turn = self._store.turns.open_in(thread.id)
-        pending = [proposal for proposal in self._store.proposals.open_in(thread.id) if proposal.state is State.PENDING]
-        if turn and turn.state is TurnState.RUNNING and not any(proposal.plan.is_tool for proposal in pending):
+        pending = [
+            request for request in self._store.requests.open_in(thread.id) if request.state is RequestState.PENDING
+        ]
+        if turn and turn.state is TurnState.RUNNING and not any(request.action.runs_in_turn for request in pending):
             return "processing"
         return "suspended" if pending else "active"
 

@@ -10,10 +10,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
-from axonx_bot import metrics
 from axonx_bot.conversation import Undeliverable
-from axonx_bot.redact import Redactor
-from axonx_bot.slack.api import SlackBusy, SlackError, SlackRefused, SlackSilent
+from axonx_bot.ops import metrics
+from axonx_bot.slack.api import SlackBusy, SlackError, SlackErrorAnswer, SlackNoAnswer
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.content import Content, Status, Step
 from axonx_bot.slack.output.defuse import defuse
@@ -22,12 +21,13 @@ from axonx_bot.slack.output.poster import Poster, ThreadDeleted
 from axonx_bot.slack.output.split import split
 from axonx_bot.store.threads import Thread
 from axonx_bot.store.turns import Turn
-from axonx_bot.workers import wait
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.workers import wait
 
 log = logging.getLogger(__name__)
 
 MAX_STEPS = 12
-"""On one page, where they count towards its size. Later steps take the last one's place."""
+"""On one page, where they count towards its size. RetryAfter steps take the last one's place."""
 MAX_STEP_TITLE = 50
 
 
@@ -42,7 +42,7 @@ class SlackReply:
         self._whole_text = ""  # the text when the model last stopped writing, of which nothing need be held back
         self._steps: dict[int, Step] = {}
         self._pages: list[Page] = []
-        self._may_have_strays = asked_at is None
+        self._may_have_unknown_messages = asked_at is None
         self._has_words = self._is_finishing = False
         self._draw_now, self._has_drawn = asyncio.Event(), asyncio.Event()
 
@@ -89,12 +89,12 @@ class SlackReply:
         self._draw_now.set()
         await self._drawing
         try:
-            with suppress(SlackSilent):
+            with suppress(SlackNoAnswer):
                 return await self._complete()
             return await self._complete()  # after this, the queue tries again, with a longer rest each time
         except ThreadDeleted:
             return None
-        except SlackRefused as refusal:
+        except SlackErrorAnswer as refusal:
             raise Undeliverable(refusal.code) from refusal
 
     # Slack's side
@@ -110,12 +110,12 @@ class SlackReply:
                     await self._draw(is_last_growing=True)
                 except SlackBusy:
                     pass
-                except SlackSilent as error:
+                except SlackNoAnswer as error:
                     log.warning("Slack did not answer while the reply was growing: %s", error)
                     pause += 2
                 self._has_drawn.set()
                 await wait(self._draw_now, pause)
-        except (SlackRefused, ThreadDeleted):
+        except (SlackErrorAnswer, ThreadDeleted):
             self._has_drawn.set()  # `finish` meets the same refusal, and deals with it
         finally:
             self._streams.growing -= 1
@@ -129,30 +129,30 @@ class SlackReply:
 
     async def _draw(self, is_last_growing: bool) -> int:
         """Gives the number of pages."""
-        if self._may_have_strays:
-            await self._take_over_strays()
+        if self._may_have_unknown_messages:
+            await self._take_over_unknown_messages()
         contents = self._contents()
         for number, content in enumerate(contents):
             page = self._page(number)
             is_growing = is_last_growing and number == len(contents) - 1
             try:
                 await (page.grow(content) if is_growing else page.complete(content))
-            except SlackSilent:
-                self._may_have_strays = page.ts is None
+            except SlackNoAnswer:
+                self._may_have_unknown_messages = page.ts is None
                 raise
             if self._asked_at and page.ts and content.text:
                 metrics.first_word.observe(time.time() - self._asked_at)
                 self._asked_at = None
         return len(contents)
 
-    async def _take_over_strays(self) -> None:
+    async def _take_over_unknown_messages(self) -> None:
         """Messages of this turn that we do not know: from before a crash, or from a call whose reply was lost."""
         self._pages = [page for page in self._pages if page.ts]
         known = {page.ts for page in self._pages}
         for message in await self._poster.unfinished_answer(self._thread, self._key):
             if message.ts not in known:
                 self._page(len(self._pages)).take_over(message.ts, may_be_streaming=not message.key)
-        self._may_have_strays = False
+        self._may_have_unknown_messages = False
 
     def _page(self, number: int) -> Page:
         if number == len(self._pages):

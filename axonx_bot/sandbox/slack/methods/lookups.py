@@ -4,8 +4,8 @@ import uuid
 from decimal import Decimal, InvalidOperation
 
 from .. import payloads
-from ..model import Channel, Message
-from ..wire import Json, Refusal, flag
+from ..objects import Channel, Message
+from ..wire import ApiError, Json, flag
 from ..workspace import Workspace
 
 _HOME = "https://local.slack.invalid/"
@@ -42,7 +42,7 @@ def replies(slack: Workspace, args: Json) -> Json:
     channel = _readable(slack, args, "history")
     first = slack.messages.get((channel.id, args.get("ts", "")))
     if first is None:
-        raise Refusal("thread_not_found")
+        raise ApiError("thread_not_found")
     oldest = _number(args, "oldest", "invalid_ts_oldest") or 0
     latest = _number(args, "latest", "invalid_ts_latest") or Decimal("Infinity")
     cursor = _number(args, "cursor", "invalid_cursor")
@@ -57,6 +57,16 @@ def replies(slack: Workspace, args: Json) -> Json:
         "has_more": bool(more),
         "response_metadata": {"next_cursor": more[0].ts if more else ""},
     }
+
+
+def history(slack: Workspace, args: Json) -> Json:
+    """The newest first, and only the first page."""
+    channel = _readable(slack, args, "history")
+    oldest = _number(args, "oldest", "invalid_ts_oldest")
+    limit = int(_number(args, "limit", "invalid_arguments")) or 100
+    found = [root for root in slack.channel(channel.id) if not root.only_for and Decimal(root.ts) > oldest]
+    found.sort(key=lambda message: Decimal(message.ts), reverse=True)
+    return {"messages": [_listed(slack, message, args) for message in found[:limit]], "has_more": len(found) > limit}
 
 
 def conversation(slack: Workspace, args: Json) -> Json:
@@ -94,7 +104,7 @@ def user(slack: Workspace, args: Json) -> Json:
 
 def group_members(slack: Workspace, args: Json) -> Json:
     if args.get("usergroup") not in slack.groups:
-        raise Refusal("no_such_subteam")
+        raise ApiError("no_such_subteam")
     return {"users": slack.groups[args["usergroup"]]}
 
 
@@ -108,7 +118,7 @@ def _number(args: Json, name: str, error: str) -> Decimal:
     try:
         return Decimal(args.get(name) or 0)
     except InvalidOperation:
-        raise Refusal(error) from None
+        raise ApiError(error) from None
 
 
 def _listed(slack: Workspace, message: Message, args: Json) -> Json:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from .. import payloads
 from ..block_kit import MESSAGE_BLOCKS, message_blocks
-from ..model import Message, Step, Stream
-from ..wire import Json, Refusal, octets, units
+from ..objects import Message, Step, Stream
+from ..wire import ApiError, Json, octets, units
 from ..workspace import Workspace
-from .chat import metadata
 from .sessions import STATUSES
+from .writes import metadata
 
 _LIFETIME = 300
 _TOTAL_BYTES = 10_500
@@ -33,14 +33,14 @@ def start(slack: Workspace, args: Json) -> Json:
     channel = slack.find_channel(args.get("channel"))
     thread_ts = slack.root_ts(channel.id, args.get("thread_ts"))
     if thread_ts is None:
-        raise Refusal("invalid_thread_ts")
+        raise ApiError("invalid_thread_ts")
     if channel.kind != "im":
         for name in ("recipient_team_id", "recipient_user_id"):
             if not args.get(name):
-                raise Refusal(f"missing_{name}")
+                raise ApiError(f"missing_{name}")
         slack.find_user(args["recipient_user_id"])
     if args.get("task_display_mode", "timeline") not in ("timeline", "plan"):
-        raise Refusal("invalid_arguments", "unknown task_display_mode")
+        raise ApiError("invalid_arguments", "unknown task_display_mode")
     change = _check(args, "", _Change(None, "", {}))
     message = slack.post(channel.id, slack.bot_user, thread_ts, streaming=True)
     message.stream = Stream(slack.clock.after(_LIFETIME, lambda: slack.end_stream(message)))
@@ -53,7 +53,7 @@ def start(slack: Workspace, args: Json) -> Json:
 def append(slack: Workspace, args: Json) -> Json:
     message, stream = _live(slack, args, after_stop_button="stopped_by_user")
     if not args.get("markdown_text") and not args.get("chunks"):
-        raise Refusal("no_text")
+        raise ApiError("no_text")
     _apply(slack, message, stream, _check(args, message.text, _so_far(message, stream)))
     return {"channel": message.channel, "ts": message.ts}
 
@@ -62,7 +62,7 @@ def stop(slack: Workspace, args: Json) -> Json:
     message, stream = _live(slack, args, after_stop_button="message_not_in_streaming_state")
     status = args.get("session_status", "active")
     if status not in STATUSES:
-        raise Refusal("invalid_arguments", "unknown session_status")
+        raise ApiError("invalid_arguments", "unknown session_status")
     change = _check(args, message.text, _so_far(message, stream))
     change.parts.append(message_blocks(args.get("blocks") or []))
     before = payloads.message(slack, message)
@@ -79,11 +79,11 @@ def stop(slack: Workspace, args: Json) -> Json:
 def _live(slack: Workspace, args: Json, after_stop_button: str) -> tuple[Message, Stream]:
     message = slack.find_message(args.get("channel"), args.get("ts"))
     if not message.is_bot:
-        raise Refusal("message_not_owned_by_app")
+        raise ApiError("message_not_owned_by_app")
     if message.stream and message.stream.stopped_by_user:
-        raise Refusal(after_stop_button)
+        raise ApiError(after_stop_button)
     if not (message.stream and message.streaming):
-        raise Refusal("message_not_in_streaming_state")
+        raise ApiError("message_not_in_streaming_state")
     return message, message.stream
 
 
@@ -94,10 +94,10 @@ def _so_far(message: Message, stream: Stream) -> _Change:
 def _check(args: Json, text: str, change: _Change) -> _Change:
     modes = [mode for mode in ("markdown_text", "chunks") if args.get(mode)]
     if len(modes) == 2:
-        raise Refusal("cannot_provide_both_markdown_text_and_chunks")
+        raise ApiError("cannot_provide_both_markdown_text_and_chunks")
     if modes:
         if change.mode not in (None, modes[0]):
-            raise Refusal("streaming_mode_mismatch")
+            raise ApiError("streaming_mode_mismatch")
         change.mode = modes[0]
     if args.get("markdown_text"):
         change.parts.append(args["markdown_text"])
@@ -106,7 +106,7 @@ def _check(args: Json, text: str, change: _Change) -> _Change:
     size = octets(text) + octets(change.plan_title) + sum(octets(p) for p in change.parts if isinstance(p, str))
     size += sum(octets(step.title) + 2 * octets(step.details + step.output) for step in change.steps.values())
     if size > _TOTAL_BYTES:
-        raise Refusal("msg_too_long", f"{size} bytes")
+        raise ApiError("msg_too_long", f"{size} bytes")
     return change
 
 
@@ -125,7 +125,7 @@ def _take(chunk: object, change: _Change) -> None:
             details, output = f"{old.details}{rest.get('details') or ''}", f"{old.output}{rest.get('output') or ''}"
             change.steps[id] = Step(title, status, details, output)
         case _:
-            raise Refusal("invalid_chunks", repr(chunk)[:200])
+            raise ApiError("invalid_chunks", repr(chunk)[:200])
 
 
 def _fit(*fields: object) -> bool:

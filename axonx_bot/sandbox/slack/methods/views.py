@@ -2,18 +2,18 @@
 
 from .. import exposure
 from ..block_kit import check_view
-from ..wire import APP_ID, Json, Refusal
+from ..wire import APP_ID, ApiError, Json
 from ..workspace import Workspace
 
 
 def open_modal(slack: Workspace, args: Json) -> Json:
     trigger = slack.triggers.get(args.get("trigger_id", ""))
     if trigger is None:
-        raise Refusal("invalid_trigger_id")
+        raise ApiError("invalid_trigger_id")
     if trigger.used:
-        raise Refusal("exchanged_trigger_id")
+        raise ApiError("exchanged_trigger_id")
     if slack.clock.now() - trigger.issued > slack.trigger_lifetime:
-        raise Refusal("expired_trigger_id")
+        raise ApiError("expired_trigger_id")
     slack.modals[trigger.user] = shown(slack, args.get("view"), "modal")
     trigger.used = True
     return {"view": slack.modals[trigger.user]}
@@ -27,7 +27,7 @@ def update(slack: Workspace, args: Json) -> Json:
                 _check_hash(old, args)
                 views[user] = shown(slack, args.get("view"), old["type"], old["id"])
                 return {"view": views[user]}
-    raise Refusal("not_found")
+    raise ApiError("not_found")
 
 
 def publish(slack: Workspace, args: Json) -> Json:
@@ -57,4 +57,4 @@ def shown(slack: Workspace, view: object, surface: str, id: str | None = None) -
 
 def _check_hash(old: Json, args: Json) -> None:
     if "hash" in args and args["hash"] != old.get("hash"):
-        raise Refusal("hash_conflict")
+        raise ApiError("hash_conflict")

@@ -1,0 +1,132 @@
+"""Reads a Task's or Job's JSON Schema: its defaults, its errors, and the value that typed text stands for."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.text import shorten
+
+type Schema = Mapping[str, Any]
+
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_AROUND_ITEM = "\"'“”„‘’\u00a0 \n"
+_STRAIGHT = str.maketrans("“”„‘’\u00a0", '"""\'\' ')
+
+
+def straighten(text: str) -> str:
+    """Undo what a phone's keyboard does to quotes and spaces."""
+    return text.translate(_STRAIGHT)
+
+
+def fields(schema: Schema, root: Schema | None = None) -> dict[str, dict[str, Any]]:
+    """An object's properties, each with its reference followed and "or null" taken off."""
+    return {name: _plain(field, root or schema) for name, field in schema.get("properties", {}).items()}
+
+
+def with_defaults(values: Mapping[str, Any], schema: Schema, hidden: object = None) -> dict[str, Any]:
+    """The values as the Task will see them, at every depth. `hidden` stands in for a default that is not published."""
+
+    def fill(value: Any, field: Schema) -> Any:
+        if not isinstance(value, list | dict):
+            return value
+        field = _branch(value, field, schema)
+        if isinstance(value, list):
+            return [fill(item, _plain(field.get("items"), schema)) for item in value]
+        known, other = fields(field, schema), _plain(field.get("additionalProperties"), schema)
+        whole = dict(value)
+        for name, inner in known.items():
+            if "default" in inner:
+                whole.setdefault(name, inner["default"])
+            elif hidden:
+                whole.setdefault(name, hidden)
+        return {name: fill(item, known.get(name, other)) for name, item in whole.items()}
+
+    return dict(fill(dict(values), schema))
+
+
+def schema_error(values: Mapping[str, Any], schema: Schema) -> Refusal | None:
+    error = best_match(Draft202012Validator(schema).iter_errors(dict(values)))
+    if error is None:
+        return None
+    path = [str(part) for part in error.absolute_path]
+    text = f"{'.'.join(path)}: {error.message}" if path else error.message
+    if error.validator == "additionalProperties" and isinstance(error.schema, dict):
+        text += f". Allowed: {', '.join(error.schema.get('properties', ()))}"
+    return Refusal(shorten(text, 500), "".join(path[:1]))
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def box_text(value: Any) -> str:
+    """What a form's box shows for a value."""
+    return "" if value is None else as_text(value)
+
+
+def with_edits(arguments: Mapping[str, Any], schema: Schema, boxes: Mapping[str, str]) -> dict[str, Any]:
+    """The arguments with a form's changes. A box that was left alone changes nothing, not even a type."""
+    edited = dict(arguments)
+    for name, field in fields(schema).items():
+        if name not in boxes or (name in edited and boxes[name] == box_text(edited[name])):
+            continue
+        if boxes[name].strip():
+            edited[name] = from_text(boxes[name], field)
+        else:
+            edited.pop(name, None)
+    return edited
+
+
+def from_text(text: str, field: Schema) -> Any:
+    """What does not parse stays text, and `schema_error` then names it."""
+    kind = field.get("type")
+    for choice in field.get("enum", ()):
+        if as_text(choice).casefold() == text.strip().casefold():
+            return choice
+    if kind == "string":
+        return text
+    if kind == "boolean":
+        return BOOLEANS.get(text.strip().lower(), text)
+    for spelling in (text, straighten(text)):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(spelling, parse_constant=str)
+            if kind != "array" or isinstance(value, list):
+                return value
+    if kind == "array":
+        items = (item.strip(_AROUND_ITEM) for item in re.split("[,，、]", text.strip().strip("[]")))
+        return [from_text(item, _plain(field.get("items"), {})) for item in items if item]
+    with suppress(ValueError, OverflowError):
+        if kind in ("integer", "number") and math.isfinite(number := (int if kind == "integer" else float)(text)):
+            return number
+    return text
+
+
+def _branch(value: Any, field: Schema, root: Schema) -> Schema:
+    """The member of a union that the value belongs to. Where several fit, their defaults count as not published."""
+    known = {"$defs": root.get("$defs", {})}
+    fitting = [choice for choice in _members(field, root) if Draft202012Validator({**known, **choice}).is_valid(value)]
+    if len(fitting) > 1:
+        return {"properties": {name: {} for choice in fitting for name in choice.get("properties", ())}}
+    return fitting[0] if fitting else field
+
+
+def _members(field: Schema, root: Schema) -> list[Schema]:
+    """Of a union, and of the unions in it. Any other field has none."""
+    choices = [_plain(choice, root) for choice in field.get("oneOf") or field.get("anyOf", ())]
+    return [member for choice in choices for member in _members(choice, root) or [choice]]
+
+
+def _plain(field: Any, root: Schema) -> dict[str, Any]:
+    if not isinstance(field, dict):
+        return {}
+    choices = [choice for choice in field.get("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) == 1:
+        field = {**choices[0], **field}
+    return {**root.get("$defs", {}).get(field.get("$ref", "").rpartition("/")[2], {}), **field}

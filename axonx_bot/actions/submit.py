@@ -1,0 +1,100 @@
+"""Start a Task. Its name is chosen beforehand, so a run whose answer was lost can be found."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
+
+from axonx_bot.actions.action import Accepted, Action, Outcome
+from axonx_bot.actions.matching import normalised
+from axonx_bot.actions.schemas import schema_error, with_defaults
+from axonx_bot.service import Service, Status
+from axonx_bot.service.answers import Handle, TaskDefinition
+from axonx_bot.support.refusals import Refusal
+from axonx_bot.wording import Words
+
+_TASK_NAME = re.compile(r"[A-Za-z0-9-]{1,32}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submit(Action):
+    """Its schema is the Task's."""
+
+    kind: Literal["submit"] = "submit"
+    job: str = "submit"
+    task_type: str = ""
+    is_named_by_bot: bool = False
+    replaces_run: str | None = None
+    """The finished run that has this name, and will be erased. Empty if there is none, and None in a draft."""
+
+    may_hide_defaults: ClassVar[bool] = True
+
+    @property
+    def task_id(self) -> str:
+        return f"{self.task_type}#{self.arguments['task']}#{self.arguments.get('task_name') or ''}"
+
+    @property
+    def affected_run(self) -> str:
+        return self.replaces_run or ""
+
+    @property
+    def erases_results(self) -> bool:
+        return bool(self.replaces_run)
+
+    @property
+    def meaning(self) -> dict[str, Any]:
+        return {key: value for key, value in super().meaning.items() if value or key != "task_name"}
+
+    def repeats(self, earlier: Action) -> bool:
+        if not isinstance(earlier, Submit) or self.replaces_run not in (None, earlier.replaces_run):
+            return False
+        asked, known = self.meaning, earlier.meaning
+        if self.is_named_by_bot:
+            del asked["task_name"]
+        if earlier.is_named_by_bot and "task_name" not in asked:
+            del known["task_name"]
+        return (self.target, asked) == (earlier.target, known)
+
+    def as_edit_of(self, old: Action) -> Self:
+        """The form hands back the name that the bot made up as though the person had typed it."""
+        keeps_name = isinstance(old, Submit) and old.is_named_by_bot and old.task_id == self.task_id
+        return replace(self, is_named_by_bot=True) if keeps_name and not self.replaces_run else self
+
+    async def with_schema(self, service: Service) -> Self:
+        task = await service.ask(TaskDefinition, "get_task_definition", {"task": self.arguments["task"]}, self.target)
+        return replace(self, schema=task.input_schema, task_type=task.task_type)
+
+    async def prepare(self, service: Service, words: Words, names: Iterator[str]) -> Self | Refusal:
+        inputs = {key: value for key, value in self.arguments.items() if key != "task"}
+        if refusal := schema_error(inputs, self.schema):
+            return refusal
+        if not inputs.get("task_name"):
+            name = next(names)
+            while await service.status(self.task_id + name, self.target):
+                name = next(names)
+            return replace(self, arguments={**self.arguments, "task_name": name}, is_named_by_bot=True, replaces_run="")
+        if not _TASK_NAME.fullmatch(inputs["task_name"]):
+            return Refusal(words("refusal.bad_name"), "task_name")
+        status = await service.status(self.task_id, self.target)
+        if status and status.is_active:
+            return Refusal(words("refusal.name_active", task_id=self.task_id), "task_name")
+        return replace(self, replaces_run=status.run_id if status else "")
+
+    async def recheck(self, service: Service, words: Words) -> Refusal | None:
+        status = await service.status(self.task_id, self.target)
+        return Refusal(words("recheck.name_taken")) if status and status.run_id != self.replaces_run else None
+
+    async def send(self, service: Service, words: Words) -> Accepted | Refusal:
+        return Accepted(started_run=(await service.ask(Handle, self.job, self.arguments, self.target)).run_id)
+
+    async def recover(self, service: Service, words: Words) -> Outcome | None:
+        status = await service.status(self.task_id, self.target)
+        return Accepted(started_run=status.run_id) if status and self._started(status) else None
+
+    def _started(self, status: Status) -> bool:
+        """A run under a name that the bot made up is its own. Under any other, it must have our arguments."""
+        if status.run_id == self.replaces_run:
+            return False
+        sent = with_defaults(self.arguments, self.schema)
+        found = {"task": sent["task"], **status.input_params}
+        return self.is_named_by_bot or all(normalised(found.get(key)) == normalised(sent[key]) for key in sent)

@@ -1,0 +1,62 @@
+"""Who may use the bot, and where. A look-up that fails refuses; it never admits."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from axonx_bot.settings import DIRECT_MESSAGES, AccessSettings
+from axonx_bot.support.slack_ids import is_direct, is_group
+
+GROUP_SECONDS = 60.0
+
+
+class LookupFailed(Exception):
+    """Slack did not say who a person is, or who is in a group."""
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    team: str
+    is_member: bool
+    """A full member of our organisation: no guest, outsider or bot."""
+
+
+class Directory(Protocol):
+    async def person(self, user: str) -> Person: ...
+
+    async def members(self, group: str, max_age: float) -> Collection[str]: ...
+
+
+class Access:
+    def __init__(self, settings: AccessSettings, directory: Directory) -> None:
+        self._settings = settings
+        self._directory = directory
+
+    async def refusal(self, user: str, channel: str | None) -> str | None:
+        """The wording key of the reason why this person may not use the bot here, if there is one."""
+        channels = self._settings.channels
+        if (
+            channel
+            and channels
+            and channel not in channels
+            and not (is_direct(channel) and DIRECT_MESSAGES in channels)
+        ):
+            return "access.channel"
+        try:
+            return None if await self.admits(user) else "access.user"
+        except LookupFailed:
+            return "access.unknown"
+
+    async def admits(self, user: str) -> bool:
+        if self._settings.users:
+            return await self.is_listed(user, self._settings.users, GROUP_SECONDS)
+        return (await self._directory.person(user)).is_member
+
+    async def is_listed(self, user: str, listed: Collection[str], max_age: float) -> bool:
+        if user in listed:
+            return True
+        for group in filter(is_group, listed):
+            if user in await self._directory.members(group, max_age):
+                return True
+        return False

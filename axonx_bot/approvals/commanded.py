@@ -1,0 +1,73 @@
+"""Requests that a person makes with the slash command or its form. They need no model, and start a new thread."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from axonx_bot.actions import Action, Preparer, Submit
+from axonx_bot.actions.schemas import fields, from_text, with_edits
+from axonx_bot.approvals.requesting import RequestMaker
+from axonx_bot.store import Store
+from axonx_bot.store.requests import Request
+from axonx_bot.support.refusals import Refusal
+from axonx_bot.wording import Words
+
+
+class ThreadStarter(Protocol):
+    async def start_thread(self, channel: str, user: str, verb: str, subject: str) -> tuple[str, str] | Refusal:
+        """Say at the top of the channel who asks for what. Gives that message's channel and timestamp."""
+
+
+class CommandRequests:
+    """Its coroutines raise ServiceError where AxonX gives no answer."""
+
+    def __init__(
+        self, store: Store, preparer: Preparer, maker: RequestMaker, starter: ThreadStarter, words: Words
+    ) -> None:
+        self._store, self._preparer, self._maker, self._starter, self._words = store, preparer, maker, starter, words
+
+    async def blank_submit(self, task: str, machine: object) -> Action | Refusal:
+        return await self._preparer.draft(Submit.job, machine, {"task": task})
+
+    async def submit_typed(
+        self, user: str, channel: str, task: str, machine: object, typed: Mapping[str, str]
+    ) -> Refusal | None:
+        draft = await self.blank_submit(task, machine)
+        if isinstance(draft, Refusal):
+            return draft
+        known = fields(draft.schema)
+        inputs = {name: from_text(text, known.get(name, {})) for name, text in typed.items()}
+        return await self.propose(user, channel, draft.job, draft.target, {**draft.arguments, **inputs})
+
+    async def submit_form(
+        self, user: str, channel: str, task: str, machine: object, boxes: Mapping[str, str]
+    ) -> Refusal | None:
+        draft = await self.blank_submit(task, machine)
+        if isinstance(draft, Refusal):
+            return draft
+        return await self.propose(
+            user, channel, draft.job, draft.target, with_edits(draft.arguments, draft.schema, boxes)
+        )
+
+    async def propose(
+        self, user: str, channel: str, job: str, machine: object, arguments: Mapping[str, Any]
+    ) -> Refusal | None:
+        action = await self._maker.checked_action(channel, None, (user,), job, machine, arguments)
+        if isinstance(action, Refusal):
+            return action
+        if earlier := self._already_pending(channel, user, action):
+            return Refusal(self._words("click.already_pending", number=earlier.id))
+        task = action.arguments.get("task", action.task_id)  # not a submit's ID, which an edit can change
+        root = await self._starter.start_thread(channel, user, job, task)
+        if isinstance(root, Refusal):
+            return root
+        with self._store.write(durable=True):
+            self._maker.add(self._store.threads.open(*root, user, root[1]), None, user, action)
+        return None
+
+    def _already_pending(self, channel: str, user: str, action: Action) -> Request | None:
+        """This person's request for the same thing, in any of the channel's threads."""
+        for earlier in self._store.requests.pending():
+            is_same = earlier.requesters[0] == user and action.repeats(earlier.action)
+            if is_same and self._store.threads.get(earlier.thread_id).channel == channel:
+                return earlier
+        return None

@@ -1,0 +1,35 @@
+"""A request in words, for the model."""
+
+from axonx_bot.service import LOCAL
+from axonx_bot.store.requests import Request, RequestState
+from axonx_bot.store.steps import StepState
+from axonx_bot.support.text import literal, shorten
+
+_STATUSES = {
+    RequestState.PENDING: "is waiting for approval, and has not run",
+    RequestState.APPROVED: "is approved, and about to be sent",
+    RequestState.REJECTED: "was rejected, and did not run",
+    RequestState.WITHDRAWN: "was withdrawn, and did not run",
+    RequestState.EXPIRED: "expired, and did not run",
+    StepState.SENDING: "is approved, and being sent",
+    StepState.UNCONFIRMED: "was sent, and AxonX has not yet confirmed it",
+    StepState.DONE: "was approved, and AxonX accepted it",
+    StepState.FAILED: "was approved, but AxonX refused it",
+    StepState.UNKNOWN: "was approved and sent, but whether it ran cannot be known",
+    StepState.SKIPPED: "did not run",
+}
+
+
+def describe(request: Request) -> str:
+    step, action = request.steps[0], request.action
+    what = f"{action.job} {shorten(literal(action.arguments), 1000)} on {action.target or LOCAL}"
+    sentences = [f"Request {request.id} ({what}) {_STATUSES[request.status]}."]
+    if request.decided_by:
+        sentences.append(f"Decided by {request.decided_by}.")
+    elif request.votes:
+        sentences.append(f"Approvals: {', '.join(request.votes)}.")
+    if action.task_id:
+        sentences.append(f"Task ID: {action.task_id}.")
+    if request.reason:
+        sentences.append(f"Reason: {request.reason}")
+    return " ".join(filter(None, [*sentences, step.delay, step.error, step.output]))

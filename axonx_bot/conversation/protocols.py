@@ -1,0 +1,52 @@
+"""What a conversation needs of Slack, as two protocols, so that no Slack type gets in here."""
+
+from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from axonx_bot.store.inbox import File
+from axonx_bot.store.threads import Thread
+from axonx_bot.store.turns import Turn
+
+
+class Undeliverable(Exception):
+    """Slack will not take this answer, and trying again will not help."""
+
+
+class FileSkipped(Exception):
+    """Its argument is the wording key of the reason."""
+
+
+@dataclass(frozen=True)
+class Quote:
+    name: str
+    text: str
+
+
+class Reply(Protocol):
+    """One turn's answer, as it grows in Slack."""
+
+    def show(self, text: str) -> None:
+        """The whole answer so far."""
+
+    async def begin_step(self, title: str) -> int: ...
+
+    def end_step(self, step: int, succeeded: bool) -> None: ...
+
+    async def finish(self, text: str) -> str | None:
+        """Return once Slack shows exactly this, with the timestamp of its last message."""
+
+
+class Chat(Protocol):
+    def reply(self, thread: Thread, turn: Turn, asked_at: float | None) -> AbstractAsyncContextManager[Reply]:
+        """With no `asked_at`, an earlier attempt may have left messages, and those are taken over."""
+
+    async def name(self, user: str) -> str: ...
+
+    async def decode(self, text: str) -> str: ...
+
+    async def history(self, thread: Thread, skip: Collection[str], limit: int) -> list[Quote] | None:
+        """The thread's last messages, oldest first, or None if Slack would not give them."""
+
+    async def download(self, file: File, limit: int) -> tuple[File, bytes]: ...

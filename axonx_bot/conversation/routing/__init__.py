@@ -1,0 +1,1 @@
+"""Routes: which prompt, tools, runbooks and people a thread gets."""

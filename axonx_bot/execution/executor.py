@@ -1,0 +1,138 @@
+"""Sends the steps of approved requests, one at a time for a Task name.
+
+`sending` is on disk before the call leaves. Whatever is found in that state later is looked for in AxonX, and never
+sent again.
+"""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+
+from axonx_bot.actions import Accepted, Outcome, Preparer, Unknown
+from axonx_bot.approvals import Ledger, LookupFailed, Policy
+from axonx_bot.approvals.states import StepEvent
+from axonx_bot.service import ErrorAnswer, NoAnswer, Service, ServiceError, Unreachable
+from axonx_bot.store import Store
+from axonx_bot.store.requests import Request
+from axonx_bot.store.steps import Step, StepState
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.text import shorten
+from axonx_bot.support.workers import Lanes, RetryAfter
+from axonx_bot.wording import Words
+
+log = logging.getLogger(__name__)
+
+SEARCH_SECONDS = 45.0  # a submit whose connection dropped can take 30 s to show
+RETRY_SECONDS = 2.0
+
+
+class Executor:
+    def __init__(
+        self,
+        store: Store,
+        ledger: Ledger,
+        preparer: Preparer,
+        policy: Policy,
+        service: Service,
+        redactor: Redactor,
+        words: Words,
+    ) -> None:
+        self._store, self._ledger, self._preparer, self._policy = store, ledger, preparer, policy
+        self._service, self._redactor, self._words = service, redactor, words
+        self.lanes = Lanes(self.due, self.work, store.listen())
+
+    def due(self) -> Iterator[str]:
+        for request in self._store.requests.lapsed():
+            self._ledger.expire(request)
+        return (_lane(step) for _, step in self._open_steps())
+
+    async def work(self, lane: str) -> None:
+        for request, step in self._open_steps():
+            if _lane(step) == lane:
+                return await self._advance(request, step)
+        return None
+
+    async def send(self, request: Request, step: Step) -> None:
+        """Check a waiting step once more, and send it. Raises RetryAfter while it cannot be checked or sent."""
+        if not await self._start(request, step):
+            return
+        step = replace(step, state=StepState.SENDING)
+        try:
+            self._record(step, await step.action.send(self._service, self._words), StepEvent.ACCEPTED)
+        except Unreachable as error:
+            self._ledger.move_step(step, StepEvent.NOT_SENT, delay=self._words("run.waiting", error=error))
+            raise RetryAfter(RETRY_SECONDS) from error
+        except NoAnswer as error:
+            log.warning("Request %d: %s", request.id, error)
+            self._ledger.move_step(step, StepEvent.NO_ANSWER)
+        except ErrorAnswer as error:
+            self._ledger.move_step(step, StepEvent.FAIL, error=str(error))
+
+    def _open_steps(self) -> list[tuple[Request, Step]]:
+        """Those that were perhaps sent come before those that were not."""
+        steps = [(request, step) for request in self._store.requests.in_flight() for step in request.steps]
+        ours = [(request, step) for request, step in steps if not (step.state.has_ended or step.action.runs_in_turn)]
+        return sorted(ours, key=lambda pair: pair[1].state is StepState.WAITING)
+
+    async def _advance(self, request: Request, step: Step) -> None:
+        if step.state is StepState.WAITING:
+            await self.send(request, step)
+        elif step.state is StepState.SENDING:  # no send is in hand in this lane, so it was cut off
+            self._ledger.move_step(step, StepEvent.NO_ANSWER)
+        else:
+            await self._recover(request, step)
+
+    async def _start(self, request: Request, step: Step) -> bool:
+        try:
+            refusal = await self._policy_refusal(request, step) or await self._preparer.recheck(step.action)
+        except (ServiceError, LookupFailed) as error:
+            key = "run.no_group" if isinstance(error, LookupFailed) else "run.waiting"
+            self._ledger.explain_delay(step, self._words(key, error=error))
+            raise RetryAfter(RETRY_SECONDS) from error
+        if refusal:
+            self._ledger.move_step(step, StepEvent.SKIP, error=refusal.reason)
+        elif request.expires_at <= self._store.now():
+            self._ledger.expire(request)
+        else:
+            return self._ledger.move_step(step, StepEvent.SEND) is not None
+        return False
+
+    async def _policy_refusal(self, request: Request, step: Step) -> Refusal | None:
+        policy, action = self._policy, step.action
+        if reason := policy.denial(action):
+            return Refusal(self._words("refusal.denied", reason=reason))
+        if ambiguity := policy.ambiguity(action, self._words):
+            return ambiguity
+        votes = await policy.counted(request.votes, action, request.requesters)
+        return None if len(votes) >= policy.terms(action).required else Refusal(self._words("recheck.no_quorum"))
+
+    async def _recover(self, request: Request, step: Step) -> None:
+        """Look in AxonX for what a send with no answer did."""
+        now = self._store.now()
+        is_overdue = now > step.changed_at + SEARCH_SECONDS
+        try:
+            outcome = await step.action.recover(self._service, self._words)
+        except ServiceError as error:
+            if not is_overdue or now < request.expires_at:
+                raise RetryAfter(RETRY_SECONDS) from error
+            outcome = None
+        if outcome is None and not is_overdue:
+            raise RetryAfter(RETRY_SECONDS / 2)
+        self._record(step, outcome or Unknown(), StepEvent.FOUND)
+
+    def _record(self, step: Step, outcome: Outcome, on_success: StepEvent) -> None:
+        match outcome:
+            case Accepted():
+                output = shorten(self._redactor.output(outcome.output), 2000)
+                self._ledger.move_step(step, on_success, output=output, started_run=outcome.started_run)
+            case Refusal():
+                self._ledger.move_step(step, StepEvent.FAIL, error=outcome.reason)
+            case Unknown():
+                self._ledger.move_step(step, StepEvent.GIVE_UP)
+
+
+def _lane(step: Step) -> str:
+    """By name and not by ID, since the children of a composite Task take its name."""
+    name = step.action.task_id.rpartition("#")[2].casefold()
+    return f"{step.action.target} {name}" if name else f"#{step.id}"

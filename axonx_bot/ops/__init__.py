@@ -1,0 +1,1 @@
+"""What an operator watches: health, metrics, the log and recordings."""

@@ -1,0 +1,100 @@
+"""Polls each machine for the runs that threads follow, and writes down only what has changed."""
+
+import asyncio
+import logging
+import time
+
+from axonx_bot.runs.endings import Endings
+from axonx_bot.runs.progress import progress_of, state_of
+from axonx_bot.service import ErrorAnswer, Service, ServiceError, Status
+from axonx_bot.service.client import LOOK_SECONDS
+from axonx_bot.store import Store
+from axonx_bot.store.outbox import Kind
+from axonx_bot.store.runs import Progress, Run, RunState
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.workers import Lanes, RetryAfter
+from axonx_bot.wording import Words
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1.0
+CONFIRM_SECONDS = 2.0
+# A name that is being reused is missing for a moment, a worker that exits is unmanaged for one, and a call can drop.
+_MAY_BE_TRANSIENT = (RunState.DELETED, RunState.DETACHED, RunState.UNREACHABLE)
+
+
+class Follower:
+    def __init__(self, store: Store, service: Service, endings: Endings, redactor: Redactor, words: Words) -> None:
+        self._store, self._service, self._redactor, self._words = store, service, redactor, words
+        self._endings = endings
+        self._unconfirmed: dict[int, tuple[RunState, float]] = {}  # a state that may be transient, and since when
+        self.lanes = Lanes(store.runs.targets, self._poll, store.listen())
+
+    async def watch(self, thread_id: int, user: str, target: str, task_id: str) -> Refusal | None:
+        """Follow a Task that was started elsewhere. One that has ended is refused: its news would start a turn."""
+        status = await self._service.status(task_id, target)
+        if status is None or state_of(status).has_ended:
+            return Refusal(self._words("refusal.not_running"))
+        with self._store.write():
+            if row_id := self._store.runs.add(thread_id, None, target, status.task_id, status.run_id, user):
+                progress = progress_of(status, self._store.now(), self._redactor)
+                self._store.runs.set_progress(row_id, state_of(status), progress)
+                self._store.outbox.draw(thread_id, Kind.WATCH, row_id)
+        return None
+
+    async def _poll(self, target: str) -> None:
+        runs = self._store.runs.active_on(target)
+        try:
+            if runs:
+                await self._check_all(runs, target)
+        except ServiceError:
+            for run in self._store.runs.active_on(target):
+                self._show(run, RunState.UNREACHABLE, run.progress)
+        self._endings.tell_agent()
+        raise RetryAfter(POLL_SECONDS + len(runs) / 100)
+
+    async def _check_all(self, runs: list[Run], target: str) -> None:
+        """One call covers all that still run, however many there are. Only the others are asked for by name."""
+        answer = await self._service.statuses(target, LOOK_SECONDS, state="running", detail="full")
+        running = {status.task_id: status for status in answer}
+        for run in runs:
+            try:
+                await self._check(run, running.get(run.task_id) or await self._service.status(run.task_id, target))
+            except ErrorAnswer as error:
+                log.warning("AxonX gives no status of %s: %s", run.task_id, error)
+            except ServiceError:
+                raise
+            except Exception:
+                log.exception("Could not follow %s", run.task_id)
+            await asyncio.sleep(0)  # replies get their turn between runs
+
+    async def _check(self, run: Run, status: Status | None) -> None:
+        if status is None or status.run_id != run.run_id:
+            state, progress = RunState.REPLACED if status else RunState.DELETED, Progress()
+        else:
+            state, progress = state_of(status), progress_of(status, self._store.now(), self._redactor)
+            # The bot's own runs were all started by the service, so one that it does not manage has outlived it.
+            if state is RunState.RUNNING and run.request_id and not status.managed_run_id:
+                state = RunState.DETACHED
+        if not state.has_ended:
+            self._show(run, state, progress)
+        elif self._is_confirmed(run, state):
+            await self._endings.record(run, state, progress, status)
+            self._unconfirmed.pop(run.id, None)
+
+    def _show(self, run: Run, state: RunState, progress: Progress) -> None:
+        if self._is_confirmed(run, state) and (state, progress) != (run.state, run.progress):
+            with self._store.write():
+                self._store.runs.set_progress(run.id, state, progress)
+                self._store.outbox.draw(run.thread_id, *run.card, urgent=False)
+
+    def _is_confirmed(self, run: Run, state: RunState) -> bool:
+        """A state that may be transient is believed once it has lasted."""
+        seen, since = self._unconfirmed.pop(run.id, (None, 0.0))
+        if state not in _MAY_BE_TRANSIENT:
+            return True
+        now = time.monotonic()
+        since = since if seen is state else now
+        self._unconfirmed[run.id] = (state, since)
+        return now - since >= CONFIRM_SECONDS

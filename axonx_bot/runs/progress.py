@@ -1,0 +1,93 @@
+"""Reads AxonX's status of a run into what a card shows. There is no overall percentage, so none is made up."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from axonx_bot.service import Status
+from axonx_bot.service.answers import TaskStep
+from axonx_bot.store.runs import Progress, RunState
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.text import literal, shorten, well_formed
+
+MAX_OUTPUTS = 10
+_SERVICE_STOPPED = ("Task manager stopped", "Task process interrupted")
+_WORKER_DIED = re.compile(r"(Worker exited without final status \(code -?\d+\)): .*", re.DOTALL)
+_BULKY_OUTPUTS = ("artifacts", "protocol", "universes")
+_CURRENT = ("running", "waiting", "failed")
+
+
+def state_of(status: Status) -> RunState:
+    """A state that we do not know is never taken for an ending."""
+    if status.error.startswith(_SERVICE_STOPPED):
+        return RunState.INTERRUPTED
+    return RunState(status.state) if status.state in RunState else RunState.RUNNING
+
+
+def progress_of(status: Status, now: float, redactor: Redactor) -> Progress:
+    def fit(text: str, limit: int) -> str:
+        return shorten(well_formed(redactor.output(text)).strip(), limit)
+
+    state = state_of(status)
+    steps = [] if state is RunState.SUCCEEDED else _current_steps(status.steps, state)
+    metrics = {name: value for step in steps for name, value in step.metrics.items()}
+    outputs = [fit(line, 200) for line in _outputs(status.output_params)]
+    return Progress(
+        step=fit(" · ".join(_step_progress(step) for step in steps if step is steps[0] or _is_current(step)), 200),
+        metrics=fit(", ".join(_metric(name, value) for name, value in metrics.items()), 500),
+        seconds=_seconds(status, now),
+        error=fit(_error(status.error, redactor), 1000) if state is RunState.FAILED else "",
+        outputs="\n".join(outputs if len(outputs) <= MAX_OUTPUTS else [*outputs[:MAX_OUTPUTS], "…"]),
+    )
+
+
+def _error(error: str, redactor: Redactor) -> str:
+    """For a worker that died, AxonX adds the end of its stderr, which starts anywhere and ends with the cause."""
+    if not (died := _WORKER_DIED.match(error)):
+        return error
+    last = redactor.output(error).rstrip().rpartition("\n")[2]
+    return last if last.startswith(died[1]) else f"{died[1]}: {last}"
+
+
+def _outputs(outputs: Mapping[str, Any]) -> list[str]:
+    lines = [f"{name}: {literal(value)}" for name, value in outputs.items() if name not in _BULKY_OUTPUTS]
+    if artifacts := outputs.get("artifacts"):
+        lines.append(f"artifacts: {', '.join(artifacts)}")
+    return lines
+
+
+def _is_current(step: TaskStep) -> bool:
+    return step.state in _CURRENT
+
+
+def _current_steps(steps: list[TaskStep], state: RunState) -> list[TaskStep]:
+    """The step in hand, then its substeps. A run that ended between steps blames none of them."""
+    main = [step for step in steps if step.parent is None]
+    current = [step for step in main if _is_current(step)] or ([] if state.has_ended else main)
+    if not current:
+        return []
+    return [current[-1], *(step for step in steps if step.parent == current[-1].name)]
+
+
+def _step_progress(step: TaskStep) -> str:
+    name = step.label or step.name
+    if step.total and step.completed is not None:
+        return f"{name} {step.completed}/{step.total} {step.unit}".strip()
+    # Rounded down, so that a step that is still going never reads 100%.
+    return name if step.percentage is None else f"{name} {int(step.percentage)}%"
+
+
+def _metric(name: str, value: object) -> str:
+    if not isinstance(value, float):
+        return f"{name} {value}"
+    return f"{name} {value:.4g}" if abs(value) < 1000 else f"{name} {value:.0f}"
+
+
+def _seconds(status: Status, now: float) -> int | None:
+    """Whole minutes while it runs, so that the clock alone redraws a card at most once a minute."""
+    if not status.started_at:
+        return None
+    started = status.started_at.timestamp()
+    if status.finished_at:
+        return max(round(status.finished_at.timestamp() - started), 0)
+    return max(int(now - started) // 60 * 60, 0)

@@ -1,0 +1,98 @@
+"""Slack's client, as the page needs it: what one person sees, and what they can do."""
+
+import re
+from typing import Any
+
+from axonx_bot.sandbox.demo.drawing import draw_blocks, mrkdwn
+from axonx_bot.sandbox.slack import LocalSlack
+from axonx_bot.sandbox.slack.objects import Message
+from axonx_bot.sandbox.slack.wire import Json
+from axonx_bot.slack.intake.commands import COMMAND
+from axonx_bot.slack.output.blocks import escape
+
+PEOPLE = ("UALICE", "UBOB")
+MAX_TEXT = 40_000
+
+
+class Client:
+    """Raises LookupError or ValueError, with words for the person, for what Slack's client would not allow."""
+
+    def __init__(self, slack: LocalSlack, user: str, place: str) -> None:
+        if user not in PEOPLE or place not in ("channel", "direct", "home"):
+            raise LookupError("There is no such person or place.")
+        self._slack, self._user = slack, user
+        self._channel = slack.find_channel("CRESEARCH" if place == "channel" else f"D{user}")
+
+    def view(self, thread: str) -> Json:
+        slack = self._slack
+        roots = [messages[0] for messages in self._channel.threads.values()]
+        opened = self._channel.threads.get(thread, [])
+        modal = slack.modals.get(self._user)
+        return {
+            "channel": [self._drawn(root) | {"replies": len(slack.replies(root))} for root in self._visible(roots)],
+            "thread": [self._drawn(message) for message in self._visible(opened)],
+            "working": bool(opened) and slack.status(opened[0]) == "processing",
+            "waiting": any("Approve" in message.buttons for message in opened),
+            "home": draw_blocks(slack.homes.get(self._user, {}).get("blocks", []), slack.names),
+            "modal": modal and self._modal(modal),
+        }
+
+    async def say(self, text: str, thread: str) -> Json:
+        if not text.strip() or len(text) > MAX_TEXT:
+            raise ValueError(f"A message needs 1 to {MAX_TEXT:,} characters.")
+        first, *rest = text.split(maxsplit=1)
+        if first == COMMAND:
+            await self._slack.command(self._user, COMMAND, escape("".join(rest)), self._channel.id)
+            return {}
+        text = escape(text)
+        for id in (self._slack.bot_user, *PEOPLE):
+            text = re.sub(rf"(?i)(?<!\w)@{self._slack.names[id]}\b", f"<@{id}>", text)
+        message = await self._slack.say(self._user, text, self._channel.id, self._message(thread) if thread else None)
+        return {"thread": message.thread_key[1]}
+
+    async def click(self, ts: str, button: str) -> Json:
+        await self._slack.click(self._user, self._message(ts), button)
+        return {}
+
+    async def submit(self, values: dict[str, str]) -> Json:
+        if self._user not in self._slack.modals:
+            raise LookupError("That form is no longer open.")
+        return {"errors": (await self._slack.submit(self._user, values)).get("errors", {})}
+
+    async def close(self) -> Json:
+        self._slack.modals.pop(self._user, None)
+        return {}
+
+    async def open_home(self) -> Json:
+        await self._slack.open_home(self._user)
+        return {}
+
+    def _message(self, ts: str) -> Message:
+        if message := self._slack.messages.get((self._channel.id, ts)):
+            return message
+        raise LookupError("That message is gone.")
+
+    def _visible(self, messages: list[Message]) -> list[Message]:
+        return [message for message in messages if message.only_for in (None, self._user)]
+
+    def _drawn(self, message: Message) -> dict[str, Any]:
+        names = self._slack.names
+        return {
+            "ts": message.ts,
+            "user": message.user,
+            "name": names[message.user],
+            "bot": message.is_bot,
+            "private": message.only_for is not None,
+            "streaming": message.streaming,
+            "steps": [{"title": step.title, "status": step.status} for step in message.steps.values()],
+            "body": draw_blocks(message.blocks, names) if message.blocks else [mrkdwn(message.text, names)],
+            "files": [{"id": f.id, "name": f.name, "image": f.mimetype == "image/png"} for f in message.files],
+        }
+
+    def _modal(self, view: Json) -> Json:
+        return {
+            "id": view["id"],
+            "title": view["title"]["text"],
+            "submit": view.get("submit", {}).get("text", ""),
+            "body": draw_blocks(view["blocks"], self._slack.names),
+        }

@@ -1,0 +1,7 @@
+"""The AxonX service, which the bot reaches only over HTTP."""
+
+from axonx_bot.service.answers import Job, Status
+from axonx_bot.service.client import LOCAL, ErrorAnswer, NoAnswer, Service, ServiceError, Unreachable
+from axonx_bot.service.launcher import connect
+
+__all__ = ["LOCAL", "ErrorAnswer", "Job", "NoAnswer", "Service", "ServiceError", "Status", "Unreachable", "connect"]

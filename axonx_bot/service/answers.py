@@ -1,0 +1,104 @@
+"""AxonX's answers as typed values. An unknown key is ignored, and a missing or null one takes its default."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_missing(cls, values: Any) -> Any:
+        return {key: value for key, value in values.items() if value is not None} if type(values) is dict else values
+
+
+class Job(Answer):
+    name: str
+    description: str = ""
+    input_schema: dict[str, Any] = {}
+
+
+class Catalog(Answer):
+    items: list[Job]
+
+
+class TaskDefinition(Answer):
+    name: str
+    task_type: str = ""
+    input_schema: dict[str, Any] = {}
+
+
+class Handle(Answer):
+    """What `submit` answers."""
+
+    run_id: str
+
+
+class TaskStep(Answer):
+    name: str
+    label: str = ""
+    parent: str | None = None
+    state: str = "pending"
+    percentage: float | None = None
+    completed: int | None = None
+    total: int = 0
+    unit: str = ""
+    metrics: dict[str, Any] = {}
+
+
+class Status(Answer):
+    """One run. A listing leaves out its inputs, outputs and steps unless it is asked for `detail: full`."""
+
+    task_id: str
+    run_id: str
+    state: str
+    task_type: str = ""
+    reg_name: str = ""
+    """The Task's registered name, which `submit` takes as `task`."""
+    error: str = ""
+    managed_run_id: str = ""
+    """The run that the service can cancel: this one, its parent, or none."""
+    created_at: datetime | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    input_params: dict[str, Any] = {}
+    output_params: dict[str, Any] = {}
+    steps: list[TaskStep] = []
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+class LogPage(Answer):
+    content: str = ""
+    file_size: int = 0
+    next_offset: int = 0
+    has_more_before: bool = False
+
+
+class TablePage(Answer):
+    """What `preview_file` answers. Only a table has columns."""
+
+    kind: str = ""
+    columns: list[str] = []
+    rows: list[list[Any]] = []
+    has_more: bool = False
+
+
+class Machine(Answer):
+    address: str
+
+
+class Load(Answer):
+    usage_percent: float = 0
+    total_cores: int = 0
+
+
+class MachineStatus(Answer):
+    cpu: Load = Load()
+    memory: Load = Load()
+    gpus: list[Any] = []

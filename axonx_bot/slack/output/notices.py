@@ -1,0 +1,15 @@
+"""Draws a notice."""
+
+from axonx_bot.slack.output import blocks
+from axonx_bot.slack.output.blocks import Drawing
+from axonx_bot.store.outbox import Notice
+
+
+def draw_notice(notice: Notice) -> Drawing:
+    text = " ".join([*map(blocks.mention, notice.mention), blocks.escape(notice.text)])
+    drawn = [blocks.markup(text)]
+    if notice.detail:
+        drawn += [blocks.preformatted(piece) for piece in blocks.pieces(notice.detail)[:3]]
+    if notice.table:
+        drawn.append(blocks.table(notice.table))
+    return text, drawn

@@ -1,0 +1,178 @@
+"""Brings Slack in line with the outbox. A post whose reply was lost is looked for before it is made again."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+
+from axonx_bot.slack.api import SlackBusy, SlackError, SlackErrorAnswer, SlackNoAnswer
+from axonx_bot.slack.output import blocks
+from axonx_bot.slack.output.blocks import Drawing
+from axonx_bot.slack.output.cards import Cards
+from axonx_bot.slack.output.notices import draw_notice
+from axonx_bot.slack.output.poster import Poster, ThreadDeleted
+from axonx_bot.store import Store
+from axonx_bot.store.outbox import Destination, Kind, Notice, Post
+from axonx_bot.store.threads import Thread
+from axonx_bot.support.slack_ids import is_person
+from axonx_bot.support.workers import Lanes
+
+log = logging.getLogger(__name__)
+
+PROGRESS_SHARE = 0.4  # of chat.update, however many Tasks run
+PROGRESS_SECONDS = 3.0
+CLOCK_SKEW = 300.0
+MAX_FAILURES = 2400  # about a week
+_GONE = ("channel_not_found", "is_archived", "user_not_in_channel", "user_not_found", "file_uploads_disabled")
+_NO_AGENT_FEATURE = ("feature_disabled", "unknown_method", "missing_scope", "not_allowed_token_type")
+
+type Place = Thread | str
+"""A thread, or the Slack ID of a channel or a person."""
+type Lane = tuple[bool, Destination]
+"""New messages share their destination's lane, so they keep their order. Any other row has one, under its own ID."""
+
+
+class _CardGone(Exception):
+    """Somebody deleted the card, or it can no longer be edited."""
+
+
+class OutboxSender:
+    def __init__(self, poster: Poster, store: Store, cards: Cards, has_agent_feature: bool) -> None:
+        self._poster, self._api, self._store, self._cards = poster, poster.api, store, cards
+        self._has_agent_feature = has_agent_feature
+        self.lanes = Lanes(self._due, self._send, store.listen())
+
+    def _due(self) -> Iterator[Lane]:
+        progress = []
+        for row in self._store.outbox.due():
+            if row.is_new_message or row.urgent:
+                yield (row.is_new_message, row.destination if row.is_new_message else row.id)
+            elif row.tried_at + PROGRESS_SECONDS < self._store.now():
+                progress.append((row.tried_at, row.id))
+        if progress and self._api.spare("chat.update", PROGRESS_SHARE):
+            yield (False, min(progress)[1])
+
+    async def _send(self, lane: Lane) -> None:
+        outbox, (is_new_message, key) = self._store.outbox, lane
+        post = outbox.next_message(key) if is_new_message else outbox.get(int(key))
+        to = self._store.threads.get(post.destination) if isinstance(post.destination, int) else post.destination
+        try:
+            await self._draw(to, post)
+        except ThreadDeleted:
+            pass
+        except _CardGone:
+            outbox.post_anew(post)
+            return
+        except Exception as error:
+            is_slacks = isinstance(error, SlackError)
+            log.warning("Could not show a %s in %s: %s", post.kind, _channel(to), error, exc_info=not is_slacks)
+            if str(error) not in _GONE and post.failures < MAX_FAILURES:
+                outbox.fail(post)
+                return
+        outbox.settle(post)
+
+    async def _draw(self, to: Place, post: Post) -> None:
+        if isinstance(to, Thread):
+            self._poster.check_not_deleted(to)
+        match post.kind, to:
+            case Kind.REQUEST, _:
+                await self._show(to, post, self._cards.request(int(post.key)))
+            case Kind.WATCH, _:
+                await self._show(to, post, self._cards.watch(int(post.key)))
+            case Kind.NOTICE, _:
+                await self._notice(to, post, Notice(**post.body))
+            case Kind.FILE, Thread():
+                await self._upload(to, post)
+            case Kind.REACTION, Thread():
+                await self._react(to, post.key)
+            case Kind.STATUS | Kind.TITLE, Thread() if self._has_agent_feature:
+                await self._status(to, post.kind)
+
+    async def _show(self, to: Place, post: Post, drawing: Drawing) -> None:
+        key = f"{post.kind}-{post.id}-{post.created_at:.0f}"
+        posted = (post.channel, post.ts) if post.channel and post.ts else await self._find(to, post, key=key)
+        if posted is None:
+            self._store.outbox.mark_tried(post)
+            posted = await self._post(to, key, drawing)
+        elif post.kind is not Kind.NOTICE:
+            try:
+                await self._poster.update(*posted, key, *drawing, urgent=post.urgent)
+            except SlackErrorAnswer as error:
+                if error.code in ("message_not_found", "edit_window_closed"):
+                    raise _CardGone from error
+                raise
+        if posted[1] != post.ts:
+            self._store.outbox.mark_posted(post, *posted)
+
+    async def _post(self, to: Place, key: str, drawing: Drawing) -> tuple[str, str]:
+        if isinstance(to, Thread):
+            return to.channel, await self._poster.post(to, key, *drawing, urgent=True)
+        return await self._poster.post_at_top(to, key, *drawing)
+
+    async def _find(self, to: Place, post: Post, key: str = "", file_name: str = "") -> tuple[str, str] | None:
+        """A person's first message cannot be looked for, since its channel is not known. It may be posted twice."""
+        channel = self._store.outbox.channel_of(_channel(to)) if is_person(_channel(to)) else _channel(to)
+        if not (post.tried and channel):
+            return None
+        # Files carry no key, and an earlier one may have had the same name.
+        since, history = f"{post.created_at - (1 if file_name else CLOCK_SKEW):.6f}", self._poster.history
+        ours = await (history.ours_after(to, since) if isinstance(to, Thread) else history.ours_at_top(channel, since))
+        keys = (key, key.replace(post.kind, "post"))  # the first release began every key with "post"
+        found = [message.ts for message in ours if message.key in keys and message.file_name == file_name]
+        return (channel, found[-1]) if found else None
+
+    async def _notice(self, to: Place, post: Post, notice: Notice) -> None:
+        text, drawn = draw_notice(notice)
+        if not notice.only_for:
+            return await self._show(to, post, (text, drawn))
+        where: dict[str, Any] = {"channel": _channel(to), "thread_ts": to.ts if isinstance(to, Thread) else None}
+        await self._api.call("chat.postEphemeral", user=notice.only_for, text=text, blocks=drawn, **where)
+        return None
+
+    async def _upload(self, thread: Thread, post: Post) -> None:
+        name, data = post.body["name"], post.data or b""
+        if await self._find(thread, post, file_name=name):
+            return
+        slot = await self._api.retrying("files.getUploadURLExternal", filename=name, length=len(data))
+        try:
+            async with self._api.http.post(
+                slot["upload_url"], data=data, proxy=self._api.proxy, timeout=aiohttp.ClientTimeout(120)
+            ) as response:
+                response.raise_for_status()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise SlackNoAnswer(type(error).__name__) from None
+        self._store.outbox.mark_tried(post)
+        files = json.dumps([{"id": slot["file_id"], "title": name}])
+        await self._api.call(
+            "files.completeUploadExternal", files=files, channel_id=thread.channel, thread_ts=thread.ts
+        )
+
+    async def _react(self, thread: Thread, ts: str) -> None:
+        """With the budget spent it is tried again later, for as long as its message still waits."""
+        if self._api.spare("reactions.add", 1):
+            with suppress(SlackErrorAnswer):
+                await self._api.call("reactions.add", wait=False, channel=thread.channel, timestamp=ts, name="eyes")
+        elif self._store.inbox.is_waiting(thread.id, ts):
+            raise SlackBusy("reactions.add")
+
+    async def _status(self, thread: Thread, kind: Kind) -> None:
+        """A title and "working" can be skipped. The status that ends "working" cannot, or the thread would spin."""
+        where: dict[str, Any] = {"channel_id": thread.channel, "thread_ts": thread.ts}
+        status, title = self._poster.status(thread), blocks.clip(thread.title, 200)
+        try:
+            if kind is Kind.TITLE:
+                if title and self._api.spare("agents.sessions.rename", 1):
+                    await self._api.call("agents.sessions.rename", title=title, **where)
+            elif status != "processing" or self._api.spare("agents.sessions.setStatus", 0.4):
+                await self._api.call("agents.sessions.setStatus", status=status, title=title or None, **where)
+        except SlackErrorAnswer as refusal:
+            if refusal.code in _NO_AGENT_FEATURE:
+                log.info("Threads get no status or title: Slack says %s", refusal)
+                self._has_agent_feature = False
+
+
+def _channel(to: Place) -> str:
+    return to.channel if isinstance(to, Thread) else to

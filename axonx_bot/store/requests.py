@@ -1,0 +1,136 @@
+"""A row for each thing that people are asked to decide. `approvals.states` says how a row may move."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from hashlib import sha256
+from typing import Any
+
+from axonx_bot.actions import Action
+from axonx_bot.store.steps import IS_OPEN, Step, Steps, StepState
+from axonx_bot.store.table import Connection, Table
+
+_HAS_OPEN_STEP = f"id IN (SELECT request_id FROM steps INDEXED BY steps_open WHERE {IS_OPEN})"
+_NOTHING_WAS_SENT = "NOT EXISTS (SELECT 1 FROM steps WHERE request_id = requests.id AND state != 'waiting')"
+
+
+class RequestState(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    WITHDRAWN = "withdrawn"
+    EXPIRED = "expired"
+    SKIPPED = "skipped"
+    """Closed by the bot before anyone had decided, because it could no longer run."""
+
+
+@dataclass(frozen=True)
+class Request:
+    id: int
+    thread_id: int
+    turn_id: int | None
+    fingerprint: str
+    """Of what was first asked for, which an edit does not change."""
+    revision: int
+    requesters: tuple[str, ...]
+    """The person who asked, then whoever edited."""
+    votes: tuple[str, ...]
+    state: RequestState
+    decided_by: str
+    """Who rejected or withdrew it."""
+    reason: str
+    """Why, in their words."""
+    created_at: float
+    changed_at: float
+    expires_at: float
+    steps: tuple[Step, ...]
+
+    @property
+    def action(self) -> Action:
+        """The first step's."""
+        return self.steps[0].action
+
+    @property
+    def digest(self) -> str:
+        """Of all that a card shows. Cards in Slack carry it, so how it is computed never changes."""
+        shown = [part for step in self.steps for part in (step.action.job, step.action.target, step.action.arguments)]
+        return sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()[:16]
+
+    @property
+    def is_revocable(self) -> bool:
+        """Whether it can still be rejected or expire: it is open, and nothing has been sent."""
+        return all(step.state is StepState.WAITING for step in self.steps)
+
+    @property
+    def status(self) -> RequestState | StepState:
+        """One word for a one-step request: the decision, and once that is carried out, how it went."""
+        return self.steps[0].state if self.state is RequestState.APPROVED and not self.is_revocable else self.state
+
+
+class Requests(Table[Request]):
+    name = "requests"
+    json_columns = ("requesters", "votes")
+
+    def __init__(self, connection: Connection, steps: Steps) -> None:
+        super().__init__(connection, Request)
+        self._steps = steps
+
+    def add(
+        self, thread_id: int, turn_id: int | None, fingerprint: str, actions: Sequence[Action], user: str, lasts: float
+    ) -> Request:
+        now = self._now()
+        with self._connection.write():
+            id = self._insert(
+                thread_id=thread_id,
+                turn_id=turn_id,
+                fingerprint=fingerprint,
+                requesters=(user,),
+                state=RequestState.PENDING,
+                created_at=now,
+                changed_at=now,
+                expires_at=now + lasts,
+            )
+            self._steps.replace_all(id, actions)
+        return self.get(id)
+
+    def save(self, seen: Request, new: Request) -> bool:
+        """Writes only if the row is in the state and revision that the caller saw. What was sent stays approved."""
+        guard = f"id = ? AND state = ? AND revision = ? AND (state != 'approved' OR {_NOTHING_WAS_SENT})"
+        columns = ("state", "revision", "requesters", "votes", "decided_by", "reason", "expires_at")
+        values = {column: getattr(new, column) for column in columns}
+        return bool(self._update(guard, [seen.id, seen.state, seen.revision], changed_at=self._now(), **values))
+
+    def mark_changed(self, id: int) -> None:
+        self._set(id, changed_at=self._now())
+
+    def pending(self) -> list[Request]:
+        return self._select("state = 'pending' ORDER BY expires_at")
+
+    def lapsed(self) -> list[Request]:
+        return self._select(f"{_HAS_OPEN_STEP} AND expires_at <= ? AND {_NOTHING_WAS_SENT}", self._now())
+
+    def in_flight(self) -> list[Request]:
+        """Approved, with a step that has not ended."""
+        return self._select(f"{_HAS_OPEN_STEP} AND state = 'approved' ORDER BY changed_at")
+
+    def open_in(self, thread_id: int) -> list[Request]:
+        return self._select(f"thread_id = ? AND {_HAS_OPEN_STEP}", thread_id)
+
+    def of_turn(self, thread_id: int, turn_id: int | None) -> list[Request]:
+        return self._select("thread_id = ? AND turn_id = ?", thread_id, turn_id)
+
+    def known_to_turn(self, thread_id: int, turn_id: int | None) -> list[Request]:
+        """What a turn asked for, and what has moved since it began: an earlier try may have reused one of those."""
+        since = "SELECT started_at FROM turns WHERE id = ?"
+        where = f"thread_id = ? AND (turn_id = ? OR changed_at > ({since})) ORDER BY id DESC"
+        return self._select(where, thread_id, turn_id, turn_id)
+
+    def first_in(self, thread_id: int) -> Request | None:
+        return self._first("thread_id = ? ORDER BY id", thread_id)
+
+    def count_in(self, thread_id: int) -> int:
+        return self._count("thread_id = ?", thread_id)
+
+    def _with_related(self, row: dict[str, Any]) -> dict[str, Any]:
+        return row | {"steps": self._steps.of_request(row["id"])}

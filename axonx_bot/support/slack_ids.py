@@ -1,0 +1,14 @@
+"""What the first letter of a Slack ID says."""
+
+
+def is_group(slack_id: str) -> bool:
+    return slack_id.startswith("S")
+
+
+def is_person(slack_id: str) -> bool:
+    return slack_id.startswith(("U", "W"))
+
+
+def is_direct(channel: str) -> bool:
+    """Whether this is one person's direct messages with the bot."""
+    return channel.startswith("D")

@@ -1,0 +1,119 @@
+# Access and limits
+access.user:
+  - "Sorry, you are not allowed to use this bot. Ask whoever runs it to add you to access.users."
+  - "抱歉，你没有使用此机器人的权限。请联系管理员把你加入 access.users。"
+access.channel: ["Sorry, I am not set up to work in this conversation.", "抱歉，我没有被允许在这个会话里工作。"]
+access.unknown:
+  - "Slack would not tell me whether you may use this bot, so I did nothing. Please try again."
+  - "无法从 Slack 确认你的权限，所以没有处理。请再试一次。"
+limit.rate:
+  - "I did not take that message: the limit is {limit} a minute from one person. Please send it again shortly."
+  - "这条消息没有被接收：每人每分钟最多 {limit} 条。请稍后重发。"
+limit.waiting:
+  - "I did not take that message: {limit} are already waiting in this thread. Please send it again once they are answered."
+  - "这条消息没有被接收：本话题已有 {limit} 条在排队。请等它们得到回复后重发。"
+
+# Control words, of which both languages always work
+word.stop: ["stop", "停止 停 停下"]
+word.mute: ["mute", "静音"]
+word.forget: ["forget", "忘记 忘掉"]
+word.trace: ["trace", "追踪 轨迹"]
+word.help: ["help", "帮助"]
+control.nothing_to_stop:
+  - "I am not working on anything here. To stop a Task, use the Cancel button on its card."
+  - "我现在没有在处理任何消息。要停止任务，请点任务卡片上的“取消”。"
+control.mute: ["Muted. Mention me when you want me back in this thread.", "已静音。需要我时请再 @ 我。"]
+control.forget:
+  - "I have deleted this thread's session and the text that I stored. The audit trail and running Tasks stay."
+  - "已删除本话题的会话和我保存的文字。审计记录和运行中的任务保持不变。"
+control.forget_where:
+  - "I deleted nothing. Each thread is its own session, so say `forget` inside the thread that I should forget."
+  - "没有删除任何内容。每个话题是一个独立的会话，请在要忘记的话题里说 `忘记`。"
+control.forget_busy:
+  - "I am still answering here. Say `stop` or wait, then say `forget` again."
+  - "我还在回复。请先说 `停止` 或稍等，再说 `忘记`。"
+control.help:
+  - "Mention me or send me a direct message, then just reply in the thread. I read the workspace freely, and nothing is submitted or cancelled until a person presses Approve.\n• `stop` interrupts my answer. It never cancels a Task.\n• `mute` keeps me quiet here until I am mentioned again.\n• `forget` deletes this thread's session and stored text, but not the audit trail.\n• `trace` shows the steps of my last turn.\n• `/axonx help` lists the commands that need no model."
+  - "@ 我或私信我，之后直接在话题里回复即可。我可以随时查看工作区，但提交和取消都要有人点“批准”才会执行。\n• `停止`：打断我的回复，不会取消任务。\n• `静音`：在再次被 @ 之前，我不在这里发言。\n• `忘记`：删除本话题的会话和已保存的文字，审计记录除外。\n• `追踪`：显示我上一轮的步骤。\n• `/axonx help`：列出不经过模型的命令。"
+
+# How a turn ended
+turn.empty: ["The model gave no answer. Please ask again.", "模型没有给出回答，请再问一次。"]
+turn.stopped: ["Stopped. Any Tasks keep running.", "已停止。任务不受影响。"]
+turn.timed_out:
+  - "That took too long, so I stopped. Please ask again, perhaps in smaller steps."
+  - "处理时间过长，已停止。请重试，或把问题拆小。"
+turn.crashed:
+  - "I was cut off twice while answering that, so I gave up. Please send it again."
+  - "回答这条消息时两次被中断，已放弃。请重新发送。"
+turn.model_error:
+  - "The model returned an error, so I could not finish. Please try again."
+  - "模型返回了错误，未能完成。请再试一次。"
+turn.bad_key:
+  - "The model's API refused the key. Whoever runs the bot should check CLAUDE_CODE_API_KEY."
+  - "模型接口拒绝了密钥，请管理员检查 CLAUDE_CODE_API_KEY。"
+turn.turn_cap:
+  - "I stopped because this turn reached its spending cap of ${per_turn}."
+  - "本轮已达到 ${per_turn} 的费用上限，已停止。"
+turn.day_cap:
+  - "I cannot answer: today's spending cap of ${per_day} is used up. It starts again at midnight UTC. Cards and `/axonx` still work."
+  - "今日 ${per_day} 的费用上限已用完，暂时无法回答，UTC 零点重置。卡片和 `/axonx` 仍可使用。"
+turn.undelivered:
+  - "Slack would not let me post my answer in your thread."
+  - "Slack 不允许我在你的话题里发出回答。"
+turn.new_session:
+  - "I could not carry on this thread's session, so I started a new one from what the thread says."
+  - "无法继续本话题原来的会话，已根据话题内容新建了一个。"
+turn.waiting_for_axonx:
+  - "AxonX is not reachable. I have your message, and will answer when it is back."
+  - "AxonX 暂时无法连接。消息已收到，恢复后我会回复。"
+turn.axonx_down:
+  - "AxonX is not reachable, so I could not look at the workspace. Ask again when it is back."
+  - "AxonX 暂时无法连接，没能查看工作区。恢复后请再问一次。"
+turn.escalated:
+  - "could you take a look? I will stay quiet here until I am mentioned."
+  - "请帮忙看一下。在再次被 @ 之前，我不会在这里发言。"
+
+# Tool calls, as steps of a reply
+step.other: ["Running {name}", "正在运行 {name}"]
+step.propose: ["Asking for approval of {name}", "正在为 {name} 申请批准"]
+step.submit: ["Proposing a Task", "正在提议提交任务"]
+step.cancel: ["Proposing to cancel a Task", "正在提议取消任务"]
+step.list_entries: ["Listing files", "正在列出文件"]
+step.preview_file: ["Reading a file", "正在读取文件"]
+step.list_task_ids: ["Listing Tasks", "正在列出任务"]
+step.list_task_statuses: ["Checking the Tasks", "正在查看各任务"]
+step.status: ["Checking a Task", "正在查看任务状态"]
+step.read_task_log: ["Reading a Task's log", "正在读取任务日志"]
+step.get_task_graph: ["Tracing a Task's dependencies", "正在查看任务依赖"]
+step.get_task_context: ["Reading about a Task", "正在了解任务详情"]
+step.list_installed_task_definitions: ["Listing what can be run", "正在列出可运行的任务"]
+step.get_task_definition: ["Reading a Task's inputs", "正在查看任务参数"]
+step.list_machines: ["Listing machines", "正在列出机器"]
+step.machine_status: ["Checking a machine", "正在查看机器状态"]
+step.agent_chat: ["Asking a second agent", "正在询问另一个智能体"]
+step.watch_task: ["Starting to watch a Task", "正在开始关注任务"]
+step.post_backtest_report: ["Drawing the backtest report", "正在绘制回测报告"]
+step.ask_human: ["Asking a person", "正在请人协助"]
+
+# The trace
+trace.none: ["There is no finished turn in this thread to trace.", "本话题还没有可追踪的轮次。"]
+trace.title: ["The steps of turn {turn}:", "第 {turn} 轮的步骤："]
+trace.route_pinned: ["route: {route} (pinned to this channel)", "路由：{route}（频道固定）"]
+trace.route_labelled: ["route: {route} (labelled by the classifier)", "路由：{route}（分类器判定）"]
+trace.route_default:
+  - "route: {route} (the default, for want of a clear label)"
+  - "路由：{route}（没有明确分类，使用默认）"
+trace.route_failed:
+  - "route: {route} (the default, because the classifier failed)"
+  - "路由：{route}（分类器出错，使用默认）"
+trace.route_kept: ["route: {route} (kept from the first message)", "路由：{route}（沿用首条消息）"]
+trace.passage: ["passage: {source} · {heading}", "段落：{source} · {heading}"]
+trace.no_passage: ["passage: none matched", "段落：没有匹配"]
+trace.tool: ["tool: {name}, {ms:.0f} ms", "工具：{name}，{ms:.0f} 毫秒"]
+trace.tool_failed: ["tool: {name}, {ms:.0f} ms, failed or refused", "工具：{name}，{ms:.0f} 毫秒，失败或被拒绝"]
+trace.safe_tool: ["tool: {name}, listed as safe", "工具：{name}，已列为安全"]
+trace.request: ["proposal: request {number}, {job}", "提议：请求 {number}，{job}"]
+trace.tokens:
+  - "tokens: {input} in, {output} out, ${cost:.4f}"
+  - "token：输入 {input}，输出 {output}，${cost:.4f}"
+trace.session: ["session_id: {session}", "session_id：{session}"]

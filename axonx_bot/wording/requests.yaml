@@ -1,0 +1,100 @@
+# Why there is no card
+refusal.denied: ["A rule forbids this: {reason}", "规则禁止此操作：{reason}"]
+refusal.no_quorum: ["Too few people could approve this under the policy.", "按审批策略，能批准此请求的人数不足。"]
+refusal.needs_channel:
+  - "This needs someone else's approval, and nobody else can see a direct message. Ask in a channel."
+  - "此请求需要他人批准，但别人看不到私信。请在频道里提出。"
+refusal.too_many: ["One turn may propose at most {limit} Jobs.", "每一轮最多提议 {limit} 个作业。"]
+refusal.too_large:
+  - "The arguments are over {limit} characters, which is more than can be shown for approval."
+  - "参数超过 {limit} 个字符，无法完整展示以供审批。"
+refusal.unreadable:
+  - "The arguments hold a number or a character that cannot be sent."
+  - "参数里有无法发送的数字或字符。"
+refusal.secret:
+  - "The arguments hold a secret, which may not be shown in Slack."
+  - "参数里含有密钥，不能在 Slack 中展示。"
+refusal.private: ["That path is the bot's own, and no tool may reach it.", "该路径属于机器人自身，任何工具都不能访问。"]
+refusal.no_job: ["That machine has no Job named {job}.", "该机器上没有名为 {job} 的作业。"]
+refusal.bad_name:
+  - "task_name must be 1 to 32 ASCII letters, digits or hyphens."
+  - "task_name 必须由 1 到 32 个英文字母、数字或连字符组成。"
+refusal.name_active:
+  - "{task_id} is still running, so that name cannot be used."
+  - "{task_id} 仍在运行，不能使用这个名字。"
+refusal.not_running: ["No such run is queued or running.", "没有这个正在排队或运行的任务。"]
+refusal.child: ["That Task is part of a composite Task. Cancel its parent.", "该任务属于一个组合任务，请取消它的父任务。"]
+refusal.unmanaged:
+  - "AxonX cannot cancel that run, because this service did not start it."
+  - "该任务不是当前服务启动的，AxonX 无法取消它。"
+refusal.state_it:
+  - "A rule depends on {names}, and the Task does not say what it uses when that is left out. State it."
+  - "有规则取决于 {names}，而任务没有说明省略时的取值。请明确给出。"
+refusal.mixed:
+  - "The items of a list fall under rules with different approvers. Ask for them separately."
+  - "列表中的各项适用不同审批人的规则，请分开申请。"
+
+# What the requester is told when a request ends without a Task
+request.rejected: ["request {number} was rejected.", "请求 {number} 已被拒绝。"]
+request.skipped: ["request {number} did not run. Its card says why.", "请求 {number} 未执行，原因见卡片。"]
+request.failed: ["request {number} did not go through. Its card says why.", "请求 {number} 未能执行，原因见卡片。"]
+request.unknown:
+  - "I cannot tell whether request {number} ran. Check AxonX before you ask again."
+  - "无法确定请求 {number} 是否已执行。再次申请前请先查看 AxonX。"
+
+# Why an approved request did not run
+recheck.name_taken:
+  - "Another run has taken this name since the card was drawn, and this would have erased it."
+  - "卡片生成后，这个名字已被另一次运行占用，执行会将其覆盖。"
+recheck.replaced:
+  - "That run has been replaced by another under the same name."
+  - "那次运行已被同名的另一次运行取代。"
+recheck.ended: ["That run had already ended.", "那次运行已经结束。"]
+recheck.no_quorum: ["The approvals given no longer meet the policy.", "已有的批准不再满足审批策略。"]
+recheck.changed:
+  - "The defaults in AxonX have changed since the card was drawn, so it would not have run as shown."
+  - "卡片生成后，AxonX 中的默认值发生了变化，实际执行会与卡片所示不符。"
+run.waiting:
+  - "Not sent yet: {error}. I will keep trying until the approval lapses."
+  - "尚未发送：{error}。我会一直重试，直到审批过期。"
+run.no_group:
+  - "Not sent yet: Slack would not confirm the approvers. I will keep trying until the approval lapses."
+  - "尚未发送：无法从 Slack 确认审批人。我会一直重试，直到审批过期。"
+run.turn_ended: ["The turn that asked for this has ended.", "提出此请求的那一轮已经结束。"]
+
+# Refused clicks
+click.not_approver: ["You are not one of the people who can decide this request.", "你不是此请求的审批人。"]
+click.not_editor:
+  - "Only the requester and the approvers can edit this request."
+  - "只有申请人和审批人可以编辑此请求。"
+click.not_rejecter:
+  - "Only the person who rejected this request can add a reason, once."
+  - "只有拒绝此请求的人可以补充一次理由。"
+click.own_request:
+  - "You asked for this or edited it, so someone else has to approve it."
+  - "你是此请求的申请人或编辑者，需要由其他人批准。"
+click.voted: ["Your approval is already counted.", "你的批准已经记录过了。"]
+click.closed: ["This request has already been decided.", "此请求已经有结果了。"]
+click.expired: ["This request has expired.", "此请求已过期。"]
+click.edited:
+  - "This request has changed since you saw it. Please read the card again."
+  - "此请求在你查看之后有了变化，请重新阅读卡片。"
+click.no_group:
+  - "Slack would not tell me who is in the approvers' group, so nothing was recorded. Please try again."
+  - "无法从 Slack 查到审批组成员，本次操作未被记录。请再试一次。"
+click.unknown: ["I have no record of this card, so nothing was done.", "我没有这张卡片的记录，未执行任何操作。"]
+click.already_pending:
+  - "The same thing already waits for approval as request {number}."
+  - "相同的请求 {number} 已在等待批准。"
+click.run_gone:
+  - "That run has been deleted or replaced, and its inputs with it."
+  - "那次运行已被删除或取代，它的输入也随之消失。"
+click.private_inputs:
+  - "That run's inputs hold a secret or a path on its machine, which I will not post. Submit it anew with the inputs that you want."
+  - "那次运行的输入含有密钥或机器上的路径，不能发到这里。请用你需要的输入重新提交。"
+click.too_slow: ["That took too long for Slack. Please try again.", "响应超过了 Slack 的时限，请再试一次。"]
+click.axonx: ["That did not work: {error}", "操作未成功：{error}"]
+click.failed:
+  - "Something went wrong on my side. Please check the thread, then try again."
+  - "我这边出了问题。请先查看话题，再重试。"
+click.blank_reason: ["Please write a reason.", "请填写理由。"]
