@@ -16,8 +16,8 @@ PACKAGE = Path(__file__).parents[2] / "axonx_bot"
 FILES = [path for path in PACKAGE.rglob("*.py") if "sandbox" not in path.relative_to(PACKAGE).parts]
 NODES = [node for path in FILES for node in ast.walk(ast.parse(path.read_text()))]
 SUBJECTS = {key.partition(".")[0] for key in PHRASES}
-# It looks like a key, and is a module.
-NOT_KEYS = {"axonx.cli"}
+# They look like keys, and are a setting and a module.
+NOT_KEYS = {"access.users", "axonx.cli"}
 
 
 def strings(node):
