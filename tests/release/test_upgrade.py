@@ -48,6 +48,7 @@ async def test_unfinished_work_is_finished_once_and_old_buttons_work(old, world)
     check_requests_in_flight(old)
     check_turns(old, world)
     check_unsent_rows(old, world)
+    await check_asking_again(old, world)
     await check_decisions(old, world)
     await check_other_buttons(old, world)
 
@@ -107,6 +108,12 @@ def check_unsent_rows(old, world):
     [[log]] = [message.files for message in old.new_in("ended")]
     assert log.name == "demo-released-done.log"
     assert b"Task started task_id=base#demo#released-done" in log.data
+
+
+async def check_asking_again(old, world):
+    await world.use("submit", thread=old["open"], **submit("voted", comment="two"))
+    assert not any(message.buttons for message in old.new_in("open")), "the old card stands for the same request"
+    assert f"{ALICE} edited the arguments" in world.model.requests[-1].prompt, "news from before the upgrade"
 
 
 async def check_decisions(old, world):
