@@ -20,6 +20,9 @@ class Person:
     team: str
     is_member: bool
     """A full member of our organisation: no guest, outsider or bot."""
+    is_bot: bool = False
+    timezone: str = ""
+    """An IANA name such as Asia/Shanghai, which `ZoneInfo` takes. Empty if Slack gave none that is known here."""
 
 
 class Directory(Protocol):

@@ -7,7 +7,7 @@ from axonx_bot.approvals import describe
 from axonx_bot.conversation.attachments import read_attachments
 from axonx_bot.conversation.context import ContextBudget, newest_that_fit
 from axonx_bot.conversation.protocols import Chat
-from axonx_bot.conversation.tags import tag
+from axonx_bot.conversation.tags import news, tag
 from axonx_bot.service import LOCAL
 from axonx_bot.store import Store
 from axonx_bot.store.inbox import Item
@@ -53,7 +53,7 @@ class Prompts:
 
         async def tagged(item: Item) -> str:
             if item.ts is None:
-                return tag("news", texts[item.id])
+                return news(item.text, item.quoted)
             name = await chat.name(item.user)
             if item.is_asking:
                 return tag("message", texts[item.id], name=name, user=item.user)
@@ -86,7 +86,7 @@ class Prompts:
             return ""
         quotes = await self._chat.history(thread, own | self._store.inbox.timestamps(thread.id), MAX_QUOTED)
         if quotes is None:
-            return tag("news", "The earlier messages of this thread could not be read.")
+            return news("The earlier messages of this thread could not be read.")
         tagged = [tag("quoted", shorten(q.text, MAX_QUOTE_CHARS), name=q.name, note="earlier") for q in quotes]
         return "\n".join(newest_that_fit(tagged, self._budget.room // 4))
 
@@ -107,13 +107,13 @@ class Prompts:
         kept = newest_that_fit(exchanges, self._budget.room // 3)
         if kept:
             heading = f"The last {len(kept)} exchange(s) follow, word for word. They are already answered."
-            kept.insert(0, tag("news", heading))
+            kept.insert(0, news(heading))
         if facts:
-            kept.append(tag("news", "\n".join(["This thread's open requests and Tasks:", *facts])))
+            kept.append(news("This thread's open requests and Tasks:", "\n".join(facts)))
         return "\n".join(kept)
 
     def _already_requested(self, turn: Turn) -> str:
         made = [describe(request) for request in self._store.requests.of_turn(turn.thread_id, turn.id)]
         if not made:
             return ""
-        return tag("news", "\n".join(["This turn was cut off, and runs again. Do not repeat these:", *made]))
+        return news("This turn was cut off, and runs again. Do not repeat these:", "\n".join(made))

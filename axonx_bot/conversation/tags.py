@@ -11,5 +11,10 @@ def tag(kind: str, text: str, **attributes: str) -> str:
     return f"<{kind}{named}>\n{_inert(text)}\n</{kind}>"
 
 
+def news(text: str, quoted: str = "") -> str:
+    """The model trusts <news>, so whatever the bot did not write itself comes after it, as a quotation."""
+    return tag("news", text) + ("\n" + tag("quoted", quoted, note="details of the news above") if quoted else "")
+
+
 def _inert(text: str) -> str:
     return _OURS.sub("&lt;", text)

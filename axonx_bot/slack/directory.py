@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from typing import Any
 from weakref import WeakValueDictionary
+from zoneinfo import ZoneInfo
 
 from axonx_bot.approvals.access import LookupFailed, Person
 from axonx_bot.ops.recording import Recorder
@@ -29,7 +30,13 @@ class SlackDirectory:
         is_ours = team == self._me.team or (bool(enterprise) and enterprise == self._me.enterprise)
         is_limited = any(map(found.get, ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot", "deleted")))
         name = profile.get("display_name") or profile.get("real_name") or found.get("name") or user
-        person = Person(name, team or self._me.team, is_ours and not is_limited)
+        person = Person(
+            name,
+            team or self._me.team,
+            is_ours and not is_limited,
+            bool(found.get("is_bot")),
+            _timezone(found.get("tz")),
+        )
         self._recorder.person(user, person.name, person.is_member)
         return person
 
@@ -71,3 +78,10 @@ class SlackDirectory:
                     self._cache.clear()
                 self._cache[id] = (time.monotonic(), answer)
             return self._cache[id][1]
+
+
+def _timezone(name: str | None) -> str:
+    try:
+        return ZoneInfo(name or "").key
+    except (KeyError, ValueError, OSError):
+        return ""

@@ -24,6 +24,9 @@ class ItemState(StrEnum):
     DONE = "done"
 
 
+_ERASED = {"state": ItemState.DONE, "text": "", "quoted": "", "files": ()}
+
+
 @dataclass(frozen=True)
 class File:
     id: str
@@ -58,6 +61,8 @@ class Item:
     """When it was sent, which is its place in the thread."""
     user: str
     text: str
+    quoted: str
+    """The part of a piece of news that the bot did not write."""
     files: tuple[File, ...]
     addressee: Addressee
     state: ItemState
@@ -88,11 +93,16 @@ class Inbox(Table[Item]):
             )
         )
 
-    def add_news(self, thread_id: int, user: str, text: str, *, starts_turn: bool = False) -> None:
-        """News starts a turn only in a thread that the bot follows, so a muted one stays quiet."""
+    def add_news(self, thread_id: int, user: str, text: str, *, quoted: str = "", starts_turn: bool = False) -> None:
+        """The model trusts `text`, so the words of a Task, a Job or a person go in `quoted`.
+
+        News starts a turn only in a thread that the bot follows, so a muted one stays quiet.
+        """
         following = starts_turn and self._column("SELECT following FROM threads WHERE id = ?", thread_id)[0]
         state, now = ItemState.WAITING if following else ItemState.CONTEXT, self._now()
-        self._insert(thread_id=thread_id, position=now, user=user, text=text, state=state, received_at=now)
+        self._insert(
+            thread_id=thread_id, position=now, user=user, text=text, quoted=quoted, state=state, received_at=now
+        )
 
     def has(self, thread_id: int, ts: str) -> bool:
         return bool(self._count("thread_id = ? AND ts = ?", thread_id, ts))
@@ -154,14 +164,14 @@ class Inbox(Table[Item]):
     def withdraw(self, thread_id: int, ts: str) -> None:
         """Discard a message, unless a turn has taken it up."""
         where = "thread_id = ? AND ts = ? AND +state != 'done'"
-        self._update(where, [thread_id, ts], state=ItemState.DONE, text="", files=())
+        self._update(where, [thread_id, ts], **_ERASED)
 
     def discard(self, id: int) -> None:
-        self._set(id, state=ItemState.DONE, text="", files=())
+        self._set(id, **_ERASED)
 
     def erase_thread(self, thread_id: int) -> None:
-        self._update("thread_id = ? AND state IN ('context', 'done')", [thread_id], state="done", text="", files=())
+        self._update("thread_id = ? AND state IN ('context', 'done')", [thread_id], **_ERASED)
 
     def erase_before(self, time: float) -> None:
         where = "(text != '' OR files != '[]') AND received_at < ? AND +state IN ('context', 'done')"
-        self._update(where, [time], state="done", text="", files=())
+        self._update(where, [time], **_ERASED)

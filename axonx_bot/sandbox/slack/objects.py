@@ -15,6 +15,7 @@ class User:
     team: str
     guest: bool = False
     bot: bool = False
+    timezone: str = "UTC"
 
 
 @dataclass
