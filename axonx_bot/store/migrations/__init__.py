@@ -13,7 +13,7 @@ migrations = Migrations("axonx_bot")
 def _register(name: str, script: str) -> None:
     @migrations(name=name)
     def apply(db: Database) -> None:
-        for statement in script.split(";\n")[:-1]:  # `executescript` would commit halfway
+        for statement in filter(str.strip, script.split(";\n")):  # `executescript` would commit halfway
             db.execute(statement)
 
 
