@@ -32,7 +32,7 @@ class StockBacktest(BaseStockBacktestTask):
         yield from super().build_task_steps()
 
     def write_market(self) -> None:
-        days = _trading_days(self.input_params.days)
+        days = trading_days(self.input_params.days)
         quotes = _simulate(days)
         calendar = pl.DataFrame({"trade_date": days})
         signals = quotes.select(
@@ -57,7 +57,7 @@ class StockBacktest(BaseStockBacktestTask):
         self.logger.info(f"Simulated {STOCKS} stocks for {len(days)} days")
 
 
-def _trading_days(number: int) -> list[str]:
+def trading_days(number: int) -> list[str]:
     days = (FIRST_DAY + timedelta(offset) for offset in count())
     return list(islice((f"{day:%Y%m%d}" for day in days if day.weekday() < 5), number))
 
