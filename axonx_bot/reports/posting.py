@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from axonx_bot.reports.backtest import Backtest, NoReport, read_backtest
-from axonx_bot.reports.chart import draw_chart
+from axonx_bot.reports.chart import Chart, draw_chart
 from axonx_bot.service import ErrorAnswer, Service, Status
 from axonx_bot.service.task_ids import file_stem
 from axonx_bot.store import Store
@@ -39,8 +39,8 @@ class Reports:
             backtest = await read_backtest(status, partial(self._service.preview, target=target), top_n)
         except (NoReport, ErrorAnswer) as error:
             return Refusal(str(error))
-        labels, fallback = _labels(backtest, self._words), _labels(backtest, _ENGLISH)
-        return Report(backtest, await asyncio.to_thread(draw_chart, backtest, labels, fallback))
+        chart, fallback = _chart(backtest, self._words), _chart(backtest, _ENGLISH)
+        return Report(backtest, await asyncio.to_thread(draw_chart, chart, fallback))
 
     def post(self, thread_id: int, key: str, report: Report) -> None:
         backtest = report.backtest
@@ -62,13 +62,15 @@ class Reports:
         return report.figures
 
 
-def _labels(backtest: Backtest, words: Words) -> dict[str, str]:
-    return {
-        "title": words("chart.title", task_id=backtest.task_id, top_n=backtest.top_n),
-        "equity": words("chart.equity"),
-        "benchmark": words("chart.benchmark", name=backtest.benchmark_name),
-        "drawdown": words("chart.drawdown"),
-    }
+def _chart(backtest: Backtest, words: Words) -> Chart:
+    benchmark = words("chart.benchmark", name=backtest.benchmark_name)
+    return Chart(
+        words("chart.title", task_id=backtest.task_id, top_n=backtest.top_n),
+        backtest.dates,
+        {words("chart.equity"): backtest.equity},
+        dashed={benchmark: backtest.benchmark} if backtest.benchmark else {},
+        below={words("chart.drawdown"): backtest.drawdown},
+    )
 
 
 def _table(backtest: Backtest, words: Words) -> list[tuple[str, str]]:
