@@ -6,6 +6,7 @@ import pytest
 from axonx_bot.sandbox.model import ScriptedModel
 from axonx_bot.sandbox.service import ScratchService, clean_environment
 from axonx_bot.sandbox.slack import LocalSlack
+from tests.research import research  # noqa: F401
 from tests.world import World
 
 
