@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from axonx_bot.runs.endings import Endings
 from axonx_bot.runs.progress import progress_of, state_of
@@ -13,15 +15,25 @@ from axonx_bot.store.outbox import Kind
 from axonx_bot.store.runs import Progress, Run, RunState
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.refusals import Refusal
-from axonx_bot.support.workers import Lanes, RetryAfter
+from axonx_bot.support.workers import Lanes
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
+QUICK_POLL_SECONDS = 0.25
+FEW_RUNS = 10
+"""Up to this many on all machines together are polled quickly, so that what waits for one of them starts soon."""
+ENDINGS_AT_ONCE = 8
+"""Each may read a log or a table, and hundreds at once would leave AxonX no time for the polls."""
 CONFIRM_SECONDS = 2.0
 # A name that is being reused is missing for a moment, a worker that exits is unmanaged for one, and a call can drop.
 _MAY_BE_TRANSIENT = (RunState.DELETED, RunState.DETACHED, RunState.UNREACHABLE)
+
+
+def pause(followed: int, everywhere: int) -> float:
+    """Seconds between two polls of a machine, from the runs that are followed on it and those on all machines."""
+    return QUICK_POLL_SECONDS if everywhere <= FEW_RUNS else POLL_SECONDS + followed / 100
 
 
 class Follower:
@@ -29,7 +41,12 @@ class Follower:
         self._store, self._service, self._redactor, self._words = store, service, redactor, words
         self._endings = endings
         self._unconfirmed: dict[int, tuple[RunState, float]] = {}  # a state that may be transient, and since when
+        self._running: dict[str, int] = {}  # how many runs each machine's last poll covered
+        # Seen to have ended, and not yet written down. After a restart the first poll finds them again.
+        self._ended: dict[int, Callable[[], Awaitable[None]]] = {}
+        self._wake_endings = asyncio.Event()
         self.lanes = Lanes(store.runs.targets, self._poll, store.listen())
+        self.ending_lanes = Lanes(self._ended.keys, self._record_ending, self._wake_endings, ENDINGS_AT_ONCE)
 
     async def watch(self, thread_id: int, user: str, target: str, task_id: str) -> Refusal | None:
         """Follow a Task that was started elsewhere. One that has ended is refused: its news would start a turn."""
@@ -44,20 +61,34 @@ class Follower:
         return None
 
     async def _poll(self, target: str) -> None:
-        runs = self._store.runs.active_on(target)
+        runs, is_answering = self._followed(target), True
+        self._running[target] = len(runs)
         try:
             if runs:
                 await self._check_all(runs, target)
         except ServiceError:
-            for run in self._store.runs.active_on(target):
+            is_answering = False
+            for run in self._followed(target):
                 self._show(run, RunState.UNREACHABLE, run.progress)
         self._endings.tell_agent()
-        raise RetryAfter(POLL_SECONDS + len(runs) / 100)
+        everywhere = sum(self._running.get(machine, 0) for machine in self._store.runs.targets())
+        await asyncio.sleep(pause(len(runs), everywhere) if is_answering else POLL_SECONDS)
+
+    def _followed(self, target: str) -> list[Run]:
+        return [run for run in self._store.runs.active_on(target) if run.id not in self._ended]
+
+    async def _record_ending(self, row_id: int) -> None:
+        """An ending that fails is tried again, unless it failed after it was written."""
+        if (run := self._store.runs.find(row_id)) and not run.state.has_ended:
+            await self._ended[row_id]()
+        del self._ended[row_id]
+        self._endings.tell_agent()
 
     async def _check_all(self, runs: list[Run], target: str) -> None:
         """One call covers all that still run, however many there are. Only the others are asked for by name."""
         answer = await self._service.statuses(target, LOOK_SECONDS, state="running", detail="full")
         running = {status.task_id: status for status in answer}
+        self._running[target] = max(len(runs), len(running))  # Tasks that nobody follows make the call dearer too
         for run in runs:
             try:
                 await self._check(run, running.get(run.task_id) or await self._service.status(run.task_id, target))
@@ -80,8 +111,9 @@ class Follower:
         if not state.has_ended:
             self._show(run, state, progress)
         elif self._is_confirmed(run, state):
-            await self._endings.record(run, state, progress, status)
             self._unconfirmed.pop(run.id, None)
+            self._ended[run.id] = partial(self._endings.record, run, state, progress, status)
+            self._wake_endings.set()
 
     def _show(self, run: Run, state: RunState, progress: Progress) -> None:
         if self._is_confirmed(run, state) and (state, progress) != (run.state, run.progress):
