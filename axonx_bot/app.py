@@ -165,6 +165,7 @@ class Bot:
             group.create_task(self._load_tools_when_up())
         for worker in (self._reception, self._queue, self._executor, self.follower, sender, events):
             group.create_task(worker.lanes.run())
+        group.create_task(self.follower.ending_lanes.run())
         group.create_task(self._pool.run())
         group.create_task(self._learn_machines())
         group.create_task(every(3600, self._forgetting.prune))

@@ -32,10 +32,10 @@ async def test_runs_that_were_killed_replaced_or_deleted_while_the_bot_was_down_
     await bot.start()
     await bot.quiet(tasks=True)
 
-    assert endings(bot, root) == [
+    assert sorted(endings(bot, root)) == [
+        f"@Alice `{deleted}` was deleted before I saw how it ended.",
         f"@Alice `{killed}` failed.",
         f"@Alice `{replaced}` was replaced by another run under the same name before I saw how it ended.",
-        f"@Alice `{deleted}` was deleted before I saw how it ended.",
     ]
     assert "Worker exited without final status (code -9)" in cards[0].content
     assert "\x1b" not in cards[0].content
