@@ -1,21 +1,19 @@
 """Turns attached files into something that the model can read, and says what was left out."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from io import BytesIO
 
 from axonx_bot.conversation.context import BYTES_PER_TOKEN
+from axonx_bot.conversation.file_readers import as_jpeg
 from axonx_bot.conversation.protocols import Chat, FileSkipped
 from axonx_bot.conversation.tags import tag
 from axonx_bot.store.inbox import File
+from axonx_bot.support.isolated import ChildFailed, Isolated
 from axonx_bot.support.text import visible
 from axonx_bot.wording import Words
 
 MAX_FILE_MEGABYTES = 10
 MAX_FILES = 10
-MAX_IMAGE_SIDE = 1568  # the model's API scales anything larger down
-MAX_IMAGE_PIXELS = 50_000_000
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
@@ -40,7 +38,7 @@ async def read_attachments(chat: Chat, files: Sequence[File], max_tokens: int, w
                 raise FileSkipped("file.too_many")
             file, data = await chat.download(file, MAX_FILE_MEGABYTES * 2**20)
             if file.mimetype in _IMAGE_TYPES:
-                images.append(await asyncio.to_thread(_as_image, data))
+                images.append(await _as_image(data))
                 texts.append(tag("file", "The image is attached.", name=file.name))
                 continue
             whole = _as_text(data)
@@ -73,19 +71,8 @@ def _both_ends(text: str, limit: int) -> str:
     return data[:half].decode(errors="ignore") + gap + data[-half:].decode(errors="ignore")
 
 
-def _as_image(data: bytes) -> tuple[str, bytes]:
-    """Drawn afresh, because an image that the model's API refuses would fail every later turn of the session."""
-    from PIL import Image, ImageOps
-
+async def _as_image(data: bytes) -> tuple[str, bytes]:
     try:
-        with Image.open(BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP")) as image:
-            if image.width * image.height > MAX_IMAGE_PIXELS:
-                raise FileSkipped("file.bad_image")
-            image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
-            upright = ImageOps.exif_transpose(image).convert("RGBA")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return "image/jpeg", await Isolated(20, 768).run(as_jpeg, data)
+    except ChildFailed:
         raise FileSkipped("file.bad_image") from None
-    on_white = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)
-    drawn = BytesIO()
-    on_white.convert("RGB").save(drawn, "JPEG", quality=90)
-    return "image/jpeg", drawn.getvalue()

@@ -5,7 +5,7 @@ from enum import StrEnum
 from axonx_bot.conversation.forgetting import Forgetting
 from axonx_bot.conversation.queue import TurnQueue
 from axonx_bot.store import Store
-from axonx_bot.store.inbox import Item
+from axonx_bot.store.inbox import Addressee, Item
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.threads import Thread
 from axonx_bot.support.text import fold
@@ -46,10 +46,11 @@ class Controls:
             case Control.TRACE:
                 notice = self._trace(thread)
             case Control.MUTE | Control.HELP:
-                self._store.threads.set_following(thread.id, control is Control.HELP)
                 notice = Notice(self._words(f"control.{control}"))
         with self._store.write():
             self._store.inbox.discard(item.id)
+            if control is Control.MUTE or item.addressee is Addressee.BOT:
+                self._store.threads.set_following(thread.id, control is not Control.MUTE)
             if notice:
                 self._store.outbox.notice(thread.id, f"message-{item.id}", notice)
 

@@ -4,6 +4,7 @@ Dispatching has its own lane for each thread, which is how `stop` gets ahead of 
 """
 
 from dataclasses import replace
+from decimal import Decimal
 
 from axonx_bot.approvals.access import Access
 from axonx_bot.conversation.controls import Control, Controls, control_in
@@ -33,17 +34,20 @@ class Reception:
         opens_direct = is_direct(message.channel) and not (thread and store.inbox.has_messages(thread.id))
         if opens_direct:
             message = replace(message, addressee=Addressee.BOT)
-        if thread is None and message.addressee is not Addressee.BOT:
-            return None
+        is_earlier = thread is None or Decimal(message.ts) < Decimal(thread.since_ts)
+        if is_earlier and message.addressee is not Addressee.BOT and not is_direct(message.channel):
+            return None  # it is from before the bot was mentioned, as far as the events so far can tell
         if (thread and store.inbox.has(thread.id, message.ts)) or store.inbox.has_copy_of(message):
             return None
         with store.write(durable=True):
             thread = thread or store.threads.open(message.channel, message.thread_ts, message.user, message.ts)
+            if is_earlier:
+                store.threads.set_since(thread.id, message.ts)
             store.inbox.add(thread.id, message)
             store.threads.mark_active(thread.id)
             if opens_direct:
                 store.threads.set_following(thread.id, True)
-        return thread
+        return store.threads.get(thread.id)
 
     async def _dispatch(self, thread_id: int) -> None:
         if not (item := self._next(thread_id)):
@@ -52,7 +56,9 @@ class Reception:
         if item != self._next(thread_id):  # meanwhile it was deleted, or an earlier message has arrived
             return
         thread = self._store.threads.get(thread_id)
-        is_for_us = item.addressee is Addressee.BOT or (item.addressee is Addressee.UNSTATED and thread.following)
+        is_for_us = (
+            thread.following if item.addressee is Addressee.UNSTATED else item.addressee is not Addressee.SOMEONE_ELSE
+        )
         control = None if item.files else control_in(item.text)
         if not is_for_us and refusal:
             self._store.inbox.discard(item.id)

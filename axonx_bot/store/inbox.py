@@ -13,6 +13,8 @@ class Addressee(StrEnum):
     BOT = "bot"
     SOMEONE_ELSE = "someone_else"
     UNSTATED = "unstated"
+    STOP_BUTTON = "stop_button"
+    """For the bot, but no mention, so a muted thread stays muted."""
 
 
 class ItemState(StrEnum):

@@ -15,7 +15,7 @@ class Thread:
     created_at: float
     active_at: float
     since_ts: str
-    """The message that brought the bot in. Catching up starts there."""
+    """The earliest message that mentioned the bot. Catching up starts there."""
     read_after_ts: str
     """The last `forget`. Nothing before it is read again."""
     answered_ts: str
@@ -71,6 +71,9 @@ class Threads(Table[Thread]):
     def mark_active(self, id: int) -> None:
         self._set(id, active_at=self._now())
 
+    def set_since(self, id: int, ts: str) -> None:
+        self._set(id, since_ts=ts)
+
     def mark_answered(self, id: int, last_ts: str) -> None:
         self._set(id, answered_ts=last_ts)
 
@@ -91,9 +94,16 @@ class Threads(Table[Thread]):
         self._set(id, title="", route=None, read_after_ts=read_after_ts)
 
     def recently_active(self, seconds: float, limit: int) -> list[Thread]:
-        """Counted back from the last activity and not from now, so that a long outage hides nothing."""
-        where = "active_at >= (SELECT max(active_at) FROM threads) - ? AND NOT deleted ORDER BY active_at DESC LIMIT ?"
-        return self._select(where, seconds, limit)
+        """Counted back from the last activity and not from now, so that a long outage hides nothing.
+
+        This host's clock may have been ahead at that time, so the last activity is no later than Slack's time for the
+        last message. Threads that seem to be from the future come last.
+        """
+        now = self._now()
+        ours = self._column("SELECT active_at FROM threads WHERE active_at <= ? ORDER BY active_at DESC LIMIT 1", now)
+        slacks = self._column("SELECT position FROM inbox WHERE +ts IS NOT NULL ORDER BY id DESC LIMIT 1")
+        where = "active_at >= ? AND NOT deleted ORDER BY active_at > ?, active_at DESC LIMIT ?"
+        return self._select(where, min([now, *ours, *slacks]) - seconds, now, limit)
 
     def recent_of(self, user: str, limit: int) -> list[Thread]:
         return self._select(

@@ -121,6 +121,19 @@ async def test_help_and_mute_call_no_model_and_a_muted_thread_needs_a_mention(bo
     assert len(bot.answers(root)) == 3
 
 
+async def test_a_mention_unmutes_with_every_control_word_but_mute_and_the_stop_button_does_not(bot):
+    root = await bot.ask("mute")
+    for word in Control:
+        await bot.ask("<@UBOT> mute", thread=root)
+        await bot.ask(f"<@UBOT> {word}", thread=root)
+        assert bot.store.threads.at(*root.thread_key).following is (word is not Control.MUTE)
+    await bot.ask("no mention", thread=root)
+    await bot.ask("mute", thread=root)
+    await bot.slack.press_stop(ALICE, root)
+    await bot.ask("so, lunch?", thread=root)
+    assert len(prompts(bot)) == 1
+
+
 @pytest.mark.parametrize(("first", "turns"), [("mute", 0), ("trace", 1), ("stop", 1), ("forget", 1)])
 async def test_only_mute_makes_a_new_direct_message_thread_need_a_mention(bot, first, turns):
     root = await bot.slack.say(ALICE, first, channel="DALICE")

@@ -1,6 +1,7 @@
 """Receives from Slack over a socket or, where there is no app token, over HTTP with signature checks."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
@@ -15,9 +16,12 @@ from axonx_bot.slack.api import Api
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.workers import every
 
+log = logging.getLogger(__name__)
+
 PING_SECONDS = 5
 CONNECT_SECONDS = 60
 HTTP_CATCH_UP_SECONDS = 900  # with no connection to lose, a gap gives no sign
+SHARED_CATCH_UP_SECONDS = 120  # nor does an event that went to another connection
 EVENTS_PATH = "/slack/events"
 
 
@@ -25,6 +29,7 @@ class Transport:
     def __init__(self, app: AsyncApp, api: Api, address: Address, on_connect: Callable[[], None]) -> None:
         self._app, self._api, self._address, self._on_connect = app, api, address, on_connect
         self._socket: SocketModeClient | None = None
+        self._is_shared = False
 
     async def is_connected(self) -> bool:
         return await self._socket.is_connected() if self._socket else not self._api.settings.app_token
@@ -50,11 +55,13 @@ class Transport:
         self._socket = handler.client
         self._socket.message_listeners.append(self._on_frame)
         renewer = asyncio.create_task(self._renew_spent_address(self._socket))
+        catching_up = asyncio.create_task(every(SHARED_CATCH_UP_SECONDS, self._catch_up_if_shared))
         try:
             await self._connect(self._socket)
             yield
         finally:
             renewer.cancel()
+            catching_up.cancel()
             await self._socket.close()  # type: ignore[no-untyped-call]
 
     @staticmethod
@@ -67,7 +74,20 @@ class Transport:
             raise SetupError("Slack's WebSocket cannot be opened; check the firewall, or use HTTP mode") from None
 
     async def _on_frame(self, _: Any, frame: dict[str, Any], __: str | None) -> None:
-        if frame.get("type") == "hello":
+        if frame.get("type") != "hello":
+            return
+        others = frame.get("num_connections", 1) - 1
+        self._is_shared = others > 0
+        if self._is_shared:
+            log.warning(
+                "Slack counts %d other connection(s) for this app, and sends each event to only one. If another bot "
+                "uses this SLACK_APP_TOKEN, stop it: replies are caught up, but new mentions and clicks are lost",
+                others,
+            )
+        self._on_connect()
+
+    async def _catch_up_if_shared(self) -> None:
+        if self._is_shared:
             self._on_connect()
 
     @staticmethod
