@@ -60,7 +60,8 @@ class Endings:
                 continue
             with store.write():
                 for run in runs:
-                    store.inbox.add_news(thread_id, user, run.news, starts_turn=self._follow_up)
+                    outcome, _, facts = run.news.partition("\n")  # only the first line is the bot's own
+                    store.inbox.add_news(thread_id, user, outcome, quoted=facts, starts_turn=self._follow_up)
                     store.runs.mark_told(run.id)
 
     def _write(self, run: Run, state: RunState, progress: Progress, report: Report | Refusal | None) -> None:

@@ -119,7 +119,9 @@ async def test_a_failure_shows_its_step_error_and_log_but_no_secret_trace_or_hos
     assert f"Step: evaluate\nRuntimeError: The model diverged. {said}\nINFO Loaded 1000 rows\n" in card.content
     assert card.content.endswith("WARNING The validation loss is not a number")
     assert endings(bot, root) == [f"@Alice `{task_id}` failed."]
-    assert f"Error: RuntimeError: The model diverged. {said}" in bot.model.requests[-1].prompt
+    trusted, _, quoted = bot.model.requests[-1].prompt.partition("</news>\n<quoted")
+    assert trusted == f"<news>\nTask {task_id} on local failed.\n"
+    assert f"Error: RuntimeError: The model diverged. {said}" in quoted and "not a number" in quoted
 
     assert f"The model diverged. {said}" in await command(bot, f"status {task_id}")
     assert "WARNING The validation loss is not a number\nERROR Task step failed" in await command(

@@ -41,7 +41,7 @@ class Script:
         return self._answer(request)
 
     def _answer(self, request):
-        new_part = re.split(r"</(?:earlier|quoted)>", request.prompt)[-1]
+        new_part = request.prompt.rpartition("</earlier>")[2]
         asked = re.findall(rf"<message[^>]*>\s*(\w+) ({MARK.pattern})", new_part)
         if not asked:
             return Step("Noted.")

@@ -20,7 +20,7 @@ SUGGESTIONS = (
     "What has run so far?",
 )
 WORD_SECONDS = 0.03
-_LAST_TAG = re.compile(r".*^<(message|news)\b[^\n]*\n(.*?)\n</\1>", re.DOTALL | re.MULTILINE)
+_LAST_TAG = re.compile(r".*^<(message|news)\b[^\n]*\n(.*)\n</\w+>", re.DOTALL | re.MULTILINE)
 
 type Topic = Callable[[str, list[str]], str | Step]
 """From the person's words and the results so far, the next reply."""

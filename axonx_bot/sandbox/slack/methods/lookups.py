@@ -97,7 +97,7 @@ def user(slack: Workspace, args: Json) -> Json:
         "is_bot": person.bot,
         "is_restricted": person.guest,
         "is_ultra_restricted": False,
-        "tz": "UTC",
+        "tz": person.timezone,
     }
     return {"user": info}
 
