@@ -5,7 +5,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
-from axonx_bot.reports import Report, Reports
+from axonx_bot.reports import Report, Reports, has_report, post_report
 from axonx_bot.runs.task_log import TaskLogs
 from axonx_bot.service import LOCAL, ServiceError, Status
 from axonx_bot.store import Store
@@ -34,14 +34,15 @@ class Endings:
             with suppress(ServiceError):
                 log_tail = await self._logs.tail(run.target, run, LOG_LINES, with_bookkeeping=False)
                 progress = replace(progress, log_tail=log_tail)
-        if state is RunState.SUCCEEDED and status and status.task_type == "backtest":
+        if status and status.run_id == run.run_id and has_report(status):
             try:
-                report = await self._reports.report(status, run.target)
+                report = await self._reports.report((run.target, status))
             except Exception:
                 log.exception("Could not make the report of %s", run.task_id)
                 report = Refusal(self._words("report.failed"))
-        if isinstance(report, Report):
-            progress = replace(progress, outputs="")
+            # A composite's report is about its children, so its own outputs stay on the card.
+            if isinstance(report, Report) and not status.children:
+                progress = replace(progress, outputs="")
         self._write(run, state, progress, report)
         log.info("Task %s: %s", run.task_id, state)
 
@@ -74,7 +75,7 @@ class Endings:
             store.outbox.draw(run.thread_id, *run.card)
             store.outbox.notice(run.thread_id, f"ended-{run.id}", notice)
             if isinstance(report, Report):
-                self._reports.post(run.thread_id, f"run-{run.id}", report)
+                post_report(store, run.thread_id, f"run-{run.id}", report)
             if run.request_id and run.step_id:
                 request, step = store.requests.get(run.request_id), store.steps.get(run.step_id)
                 store.audit.add_for_step(f"task_{state}", request, step, detail=progress.error, started_run=run.run_id)

@@ -1,105 +1,96 @@
-"""A report's figures, checked against the Parquet files that AxonX's real engine wrote."""
+"""A backtest's report, checked against the Parquet files that AxonX's real engine wrote."""
 
-import asyncio
 import math
 
 import polars as pl
 import pytest
 
-from axonx_bot.reports.backtest import PAGE_ROWS, NoReport, read_backtest
-from axonx_bot.service.answers import Status, TablePage
+from axonx_bot.reports.result_rows import PAGE_ROWS
+from tests.reports.sheets import reports_of, run_of
 
 DAYS = PAGE_ROWS + 30
 
 
-def run(axonx, task, **inputs):
-    handle = axonx.call("submit", task=task, **inputs)
-    axonx.call("wait_task", task_id=handle["task_id"], run_id=handle["run_id"])
-    return Status.model_validate(axonx.call("status", task_id=handle["task_id"]))
-
-
-def table_path(axonx, status, name):
-    return axonx.workspace / "backtest" / status.task_id / "universes" / "all" / f"{name}.parquet"
-
-
 @pytest.fixture
-def preview(axonx):
-    async def preview(path, offset, limit):
-        return TablePage(**await asyncio.to_thread(axonx.call, "preview_file", path=path, offset=offset, limit=limit))
-
-    return preview
+async def reports(axonx):
+    async with reports_of(axonx) as reports:
+        yield reports
 
 
 @pytest.fixture(scope="module")
-def long_run(axonx):
-    return run(axonx, "stock_backtest", days=DAYS, annual_risk_free_rate=0.03, annualization_days=244)
+def long_run(research):
+    inputs = {"annual_risk_free_rate": 0.03, "annualization_days": 244, "top_ns": [1, 8, 20]}
+    return research.run("stock_backtest", days=DAYS, gaps=True, **inputs)
 
 
-async def test_the_curves_hold_every_day_of_every_page(axonx, long_run, preview):
-    report = await read_backtest(long_run, preview, top_n=5)
-
-    daily = pl.read_parquet(table_path(axonx, long_run, "daily"))
-    assert report.days == DAYS
-    assert list(report.dates) == daily["trade_date"].str.to_date("%Y%m%d").to_list()
-    assert (report.start, report.end) == (report.dates[0], report.dates[-1])
-    assert list(report.equity) == daily["top5_net_value"].to_list()
-    assert report.benchmark_name == "universe"
-    assert report.benchmark == pytest.approx((daily["benchmark_universe_return"].fill_null(0) + 1).cum_prod().to_list())
-    assert not report.incomplete
+@pytest.fixture
+def rewrite(research, long_run):
+    """Changes the daily table for one test."""
+    path = research.path(long_run, "all_daily")
+    original = path.read_bytes()
+    yield lambda change: change(pl.read_parquet(original)).write_parquet(path)
+    path.write_bytes(original)
 
 
-async def test_the_figures_agree_with_the_daily_returns(axonx, long_run, preview):
-    report = await read_backtest(long_run, preview, top_n=5)
+async def test_the_figures_are_the_engines_own_over_every_page_of_days(reports, research, long_run):
+    notice = (await reports.report(run_of(research, long_run))).messages[0]
 
-    daily = pl.read_parquet(table_path(axonx, long_run, "daily"))
-    net, gross = daily["top5_net_return"], daily["top5_gross_return"]
+    daily, overall = research.table(long_run, "all_daily"), research.table(long_run, "all_summary").row(0, named=True)
+    net, benchmark = overall["top8_net_cumulative_return"], (daily["benchmark_universe_return"] + 1).product() - 1
 
     def sharpe(returns):
         return (returns.mean() - (1.03 ** (1 / 244) - 1)) / returns.std() * math.sqrt(244)
 
-    assert report.net_return == pytest.approx(report.equity[-1] - 1)
-    assert report.annual_return == pytest.approx(report.equity[-1] ** (244 / DAYS) - 1)
-    assert report.volatility == pytest.approx(net.std() * math.sqrt(244))
-    assert report.max_drawdown == pytest.approx(min(report.drawdown))
-    assert report.turnover == pytest.approx(daily["top5_turnover"].mean())
     # The gross figure is the engine's own, so this shows that both use its formula.
-    assert report.gross_sharpe == pytest.approx(sharpe(gross))
-    assert report.net_sharpe == pytest.approx(sharpe(net))
-    assert report.net_sharpe < report.gross_sharpe
+    assert sharpe(daily["top8_gross_return"]) == pytest.approx(overall["top8_gross_sharpe"])
+    assert dict(notice.table[1:]) == {
+        "Window": f"2024-01-02 to 2026-01-12, {DAYS} days",
+        "Universe": "All market",
+        "Top N": "8",
+        "Costs": "0.05% to buy, 0.15% to sell",
+        "Net return": f"{net:.2%}",
+        "Benchmark return (universe)": f"{benchmark:.2%}",
+        "Net excess over the benchmark": f"{net - benchmark:.2%}",
+        "Net return, annualised": f"{overall['top8_net_annualized_return']:.2%}",
+        "Net volatility, annualised": f"{overall['top8_net_annualized_volatility']:.2%}",
+        "Net maximum drawdown": f"{overall['top8_net_max_drawdown']:.2%}",
+        "Net Sharpe (computed by the bot)": f"{sharpe(daily['top8_net_return']):.2f}",
+        "Gross Sharpe (before costs)": f"{overall['top8_gross_sharpe']:.2f}",
+        "RankIC, daily mean": f"{overall['rank_ic_mean']:.4f}",
+        "Daily turnover, two-way": f"{overall['top8_average_turnover']:.1%}",
+    }
+    assert notice.text.splitlines() == [
+        f"Backtest `{long_run}` · `top_ns=[1, 8, 20]` `annual_risk_free_rate=0.03` `annualization_days=244` "
+        f"`days={DAYS}` `gaps=true`",
+        "⚠️ The market data was incomplete, so treat these figures with care.",
+        "⚠️ The benchmark has no return on some days, which count as flat.",
+    ]
 
 
-async def test_the_first_days_fees_are_a_drawdown(long_run, preview):
-    report = await read_backtest(long_run, preview)
-    assert report.drawdown[0] == pytest.approx(report.equity[0] - 1)
-    assert report.drawdown[0] < 0
+async def test_a_missing_benchmark_and_blank_days_are_said(reports, research, long_run, rewrite):
+    blank = pl.when(pl.int_range(pl.len()) > 1).then("top8_net_return")
+    rewrite(lambda daily: daily.head(9).drop("benchmark_universe_return").with_columns(blank))
+
+    figures = (await reports.report(run_of(research, long_run))).figures
+
+    assert "There is no benchmark" in figures and "Net excess over the benchmark: –" in figures
+    assert "Days with no net return are left out" in figures and "2024-01-04 to 2024-01-12, 7 days" in figures
 
 
-async def test_a_size_that_was_not_evaluated_is_refused_with_those_that_were(long_run, preview):
-    with pytest.raises(NoReport, match=r"no Top 7\. It has Top 5, 10"):
-        await read_backtest(long_run, preview, top_n=7)
+async def test_each_reason_for_no_report_is_in_the_threads_language(axonx, research, long_run, rewrite):
+    async with reports_of(axonx, "zh") as reports:
 
+        async def reason(top_n=None, **changes):
+            return (await reports.report(run_of(research, long_run, **changes), top_n)).reason.replace(long_run, "X")
 
-async def test_gaps_in_the_market_are_flagged_and_the_size_nearest_ten_is_the_default(axonx, preview):
-    report = await read_backtest(run(axonx, "stock_backtest", days=10, gaps=True, top_ns=[1, 8, 20]), preview)
-    assert (report.incomplete, report.top_n) == (True, 8)
-
-
-async def test_a_table_can_lack_the_benchmark_but_not_the_curve(axonx, preview):
-    status = run(axonx, "stock_backtest", days=10)
-    path = table_path(axonx, status, "daily")
-    pl.read_parquet(path.read_bytes()).drop("benchmark_universe_return", "top5_net_value").write_parquet(path)
-
-    report = await read_backtest(status, preview, top_n=10)
-    assert (report.benchmark, report.benchmark_name) == (None, None)
-    with pytest.raises(NoReport, match="lack top5_net_value"):
-        await read_backtest(status, preview, top_n=5)
-
-
-async def test_another_kind_of_task_has_no_report(axonx, preview):
-    with pytest.raises(NoReport, match="no backtest results"):
-        await read_backtest(run(axonx, "train"), preview)
-
-
-async def test_an_unfinished_backtest_has_no_report(long_run, preview):
-    with pytest.raises(NoReport, match="running"):
-        await read_backtest(long_run.model_copy(update={"state": "running"}), preview)
+        assert await reason(7) == "X 没有 Top 7，只有 Top 1, 8, 20。"
+        assert (await reason(state="running")).startswith("X 尚未成功")
+        assert await reason(output_params={}) == "X 没有回测结果。"
+        rewrite(lambda daily: daily.drop("top8_net_return"))
+        assert await reason() == "X 的结果缺少 top8_net_return。"
+        rewrite(lambda daily: daily.head(2).with_columns(trade_date=pl.lit("soon")))
+        assert await reason() == "X 的结果中有不是日期的 trade_date。"
+        rewrite(lambda daily: daily.head(0))
+        assert await reason() == "X 没有任何带净收益的交易日。"
+        research.path(long_run, "all_daily").unlink()
+        assert (await reason()).startswith("AxonX 无法读取结果")

@@ -1,80 +1,99 @@
-"""A backtest's report, as it arrives in the thread."""
+"""Reports as they arrive in a thread."""
 
-import re
+from urllib.parse import quote
 
 import polars as pl
 import pytest
 
-from tests.runs.helpers import approve, endings, files, finish, job, unique
+from axonx_bot.reports.studio import results_link, task_link
+from axonx_bot.settings.file import BotFile
+from tests.reports.sheets import PNG, table
+from tests.runs.helpers import approve, endings, files, unique
+from tests.world import ALICE
 
-PNG = b"\x89PNG"
+STUDIO = "https://studio.example.com"
 
 
-def table(message):
-    return dict(re.split(r"  +", line) for line in message.content.splitlines() if "  " in line)
+async def test_a_chain_posts_its_children_and_its_backtest_and_the_agent_can_post_any_report(world, research):
+    await world.start(studio_url=STUDIO)
+    name = unique("chain")
+    chain, backtest = f"composite#research_chain#{name}", f"backtest#backtest_model#{name}"
+    root, card = await approve(world, task="research_chain", task_name=name, days=100, holding_days=3)
+    await world.quiet(tasks=True)
 
-
-async def test_a_backtest_posts_its_report_and_the_agent_can_post_another(bot, axonx):
-    name = unique("bt")
-    task_id = f"backtest#stock_backtest#{name}"
-    root, _ = await approve(bot, task="stock_backtest", task_name=name)
-    await bot.quiet(tasks=True)
-
-    folder = axonx.workspace / "backtest" / task_id / "universes" / "all"
-    overall = pl.read_parquet(folder / "summary.parquet").filter(period_type="overall").row(0, named=True)
-    ending, report, chart, follow_up = bot.slack.thread(root)[-4:]
-    assert ending.content == f"@Alice `{task_id}` succeeded."
+    ending, children, report, chart, follow_up = world.slack.thread(root)[-5:]
+    assert ending.content == f"@Alice `{chain}` succeeded."
+    assert children.content.startswith(f"Composite `{chain}` · `days=100` `holding_days=3`")
+    assert table(children)[backtest] == "✅ Succeeded"
+    overall = research.table(backtest, "all_summary").row(0, named=True)
     figures = table(report)
-    assert 0 < float(figures.pop("Net Sharpe (computed by the bot)")) < overall["top10_gross_sharpe"]
-    assert figures == {
-        "Measure": "Value",
-        "Window": "2024-01-02 to 2024-06-17, 120 days",
-        "Top N": "10",
-        "Net return": f"{overall['top10_net_cumulative_return']:.2%}",
-        "Net return, annualised": f"{overall['top10_net_annualized_return']:.2%}",
-        "Net volatility, annualised": f"{overall['top10_net_annualized_volatility']:.2%}",
-        "Net maximum drawdown": f"{overall['top10_net_max_drawdown']:.2%}",
-        "Gross Sharpe (before costs)": f"{overall['top10_gross_sharpe']:.2f}",
-        "Daily turnover, two-way": f"{overall['top10_average_turnover']:.1%}",
-    }
-    assert "incomplete" not in report.content
+    assert figures["Net return"] == f"{overall['top10_net_cumulative_return']:.2%}"
     assert chart.files[0].data.startswith(PNG)
     assert follow_up.content == "OK."
-    assert f"Net return: {figures['Net return']}" in bot.model.requests[-1].prompt
+    for measure in ("Net return", "Benchmark return (universe)", "Net excess over the benchmark", "RankIC, daily mean"):
+        assert f"{measure}: {figures[measure]}" in world.model.requests[-1].prompt
+    assert f"<{STUDIO}/#local/runtime/task/{quote(chain)}|" in str(card.blocks)
+    assert f"<{STUDIO}/#local/backtest/runs/{quote(backtest)}|" in str(report.blocks)
 
-    other, result = await bot.use("post_backtest_report", task_id=task_id, top_n=5)
-    assert f"Top N: 5; Net return: {overall['top5_net_cumulative_return']:.2%}" in result
-    assert table(await bot.shown(other, "Backtest `"))["Top N"] == "5"
-    assert len(files(bot, other)) == 1
-    _, result = await bot.use("post_backtest_report", thread=other, task_id=task_id, top_n=7)
-    assert result == "The backtest has no Top 7. It has Top 5, 10."
-    assert len(files(bot, other)) == 1
+    other, result = await world.use("post_backtest_report", task_id=backtest, top_n=5)
+    assert f"Net return: {overall['top5_net_cumulative_return']:.2%}" in result
+    assert table(await world.shown(other, "Backtest `"))["Top N"] == "5"
+    _, result = await world.use("post_backtest_report", thread=other, task_id=backtest, top_n=7)
+    assert result == f"{backtest} has no Top 7. It has Top 5, 10."
+    _, result = await world.use("post_report", thread=other, task_id=research.factors)
+    assert "factor | rankic_mean | rankicir | quantile_spread\nmomentum | 0.04" in result.lower()
+    assert len(files(world, other)) == 2
 
 
-async def test_a_report_in_chinese_flags_incomplete_market_data(world, axonx):
+async def test_a_report_in_chinese_gives_the_model_english(world, research):
     await world.start(axonx_config={"language": "zh"})
-    task_id = (await job(axonx, "submit", task="stock_backtest", gaps=True))["task_id"]
-    await finish(axonx, task_id)
 
-    root, result = await world.use("post_backtest_report", task_id=task_id)
+    root, result = await world.use("post_report", task_id=research.backtest)
+    report = await world.shown(root, "回测 `")
+    assert table(report)["区间"] == "2024-10-08 至 2025-12-01，300 天"
+    assert "Window: 2024-10-08 to 2025-12-01, 300 days" in result
+    assert "Studio" not in report.content
 
-    report = await world.shown(root, "行情数据不完整")
-    assert table(report)["区间"] == "2024-01-02 至 2024-06-17，120 天"
-    assert "The market data was incomplete" in result
-    assert files(world, root)[0].data.startswith(PNG)
+    await world.slack.command(ALICE, "/axonx", f"report {research.model}")
+    opened = await world.until(lambda: next((m for m in world.slack.channel("CRESEARCH") if m.is_bot), None))
+    assert "momentum" in (await world.shown(opened, "按增益排序的特征")).content
+    assert files(world, opened)[0].data.startswith(PNG)
 
 
 @pytest.mark.slow
-async def test_a_backtest_whose_tables_are_damaged_still_ends(bot, axonx):
-    handle = await job(axonx, "submit", task="stock_backtest")
-    task_id = handle["task_id"]
-    await finish(axonx, task_id)
-    daily = axonx.workspace / "backtest" / task_id / "universes" / "all" / "daily.parquet"
-    pl.read_parquet(daily).with_columns(trade_date=pl.lit("soon")).write_parquet(daily)
-    root = await bot.ask("Hello")
-
-    bot.store.runs.add(bot.store.threads.at(root.channel, root.ts).id, None, "", task_id, handle["run_id"], root.user)
+async def test_a_chain_that_fails_shows_how_far_it_got(bot):
+    root, _ = await approve(bot, task="research_chain", days=50, holding_days=0)
     await bot.quiet(tasks=True)
 
-    assert endings(bot, root) == [f"@Alice `{task_id}` succeeded.\nI could not make the report. Ask me to try again."]
-    assert "No report" in bot.model.requests[-1].prompt
+    rows = (await bot.shown(root, "Composite `")).content.splitlines()
+    assert ["Succeeded" in row for row in rows[-5:]] == [True, True, True, True, False]
+    assert "holding_days" in rows[-1]
+    await bot.shown(root, "Training `")
+
+
+@pytest.mark.slow
+async def test_a_backtest_whose_tables_are_damaged_still_ends(bot, research):
+    task_id = research.run("stock_backtest")
+    daily = research.path(task_id, "all_daily")
+    pl.read_parquet(daily).with_columns(trade_date=pl.lit("soon")).write_parquet(daily)
+
+    root = await bot.ask("Hello")
+    thread, run_id = bot.store.threads.at(root.channel, root.ts), research.status(task_id)["run_id"]
+    bot.store.runs.add(thread.id, None, "", task_id, run_id, root.user)
+    await bot.quiet(tasks=True)
+
+    reason = f"The results of {task_id} have a trade_date that is not a date."
+    assert endings(bot, root) == [f"@Alice `{task_id}` succeeded.\n{reason}"]
+    assert f"No report: {reason}" in bot.model.requests[-1].prompt
+
+
+def test_a_link_names_another_machine_as_studio_does():
+    assert task_link(f"{STUDIO}/", "http://gpu:1024", "a#b#c") == f"{STUDIO}/#gpu:1024/runtime/task/a%23b%23c"
+    link = results_link(STUDIO, "https://gpu:1024", "analysis#b#c")
+    assert link == f"{STUDIO}/#https:%2F%2Fgpu:1024/factors/runs/analysis%23b%23c"
+
+
+@pytest.mark.parametrize("address", ["studio:1024", "https://me:secret@studio", "https://studio/#local", "https://a|b"])
+def test_an_address_that_cannot_be_linked_is_refused(address):
+    with pytest.raises(ValueError, match="an address such as"):
+        BotFile.model_validate({"studio_url": address})

@@ -1,30 +1,13 @@
-"""Post a backtest's report in the thread."""
+"""Post a backtest's report, for a chosen portfolio size."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from axonx_bot.conversation.tools.tool import TARGET, Caller, OwnTool
-from axonx_bot.reports import Reports
-from axonx_bot.service import Service
-from axonx_bot.support.refusals import Refusal
+from axonx_bot.conversation.tools.post_report import PostReport
 
 
 @dataclass(frozen=True)
-class PostBacktestReport(OwnTool):
-    service: Service
-    reports: Reports
-
+class PostBacktestReport(PostReport):
     name = "post_backtest_report"
-    description = "Post the equity chart and the table of figures of a finished backtest in the thread."
-    properties: ClassVar = {"task_id": {"type": "string"}, "top_n": {"type": "integer"}, "target": TARGET}
-    required = ("task_id",)
-    needs = "preview_file"
-
-    async def run(self, arguments: dict[str, Any], caller: Caller) -> str | Refusal:
-        task_id, top_n = arguments["task_id"], arguments.get("top_n")
-        target = await self.service.resolve_target(arguments.get("target"))
-        if not (status := await self.service.status(task_id, target)):
-            return Refusal(f"No Task has the ID {task_id}")
-        key = f"turn-{caller.turn.id}-{status.run_id}-{top_n}"
-        figures = await self.reports.post_report(caller.thread.id, key, status, target, top_n)
-        return figures if isinstance(figures, Refusal) else f"Posted. {figures}"
+    description = "As post_report, for a backtest's Top N portfolio of your choice."
+    properties: ClassVar[dict[str, Any]] = {**PostReport.properties, "top_n": {"type": "integer"}}
