@@ -26,6 +26,7 @@ from axonx_bot.ops.recording import Recorder
 from axonx_bot.reports import Reports
 from axonx_bot.runs import Follower, RunButtons, TaskLogs, TaskQueries
 from axonx_bot.runs.endings import Endings
+from axonx_bot.runs.report_commands import ReportCommands
 from axonx_bot.service import ErrorAnswer, ServiceError, connect
 from axonx_bot.settings import Settings
 from axonx_bot.slack.api import open_api
@@ -114,7 +115,7 @@ class Bot:
 
     def _build_runs(self) -> None:
         store, service, redactor, words = self.store, self._service, self._redactor, self._words
-        self._reports = Reports(store, service, words)
+        self._reports = Reports(service, redactor, words, self._file.studio_url)
         self._logs = TaskLogs(service, redactor, words)
         endings = Endings(store, self._reports, self._logs, words, self._file.tasks.follow_up)
         self.follower = Follower(store, service, endings, redactor, words)
@@ -146,14 +147,15 @@ class Bot:
         queries = TaskQueries(store, self._service, self._logs, redactor, words)
         starter = SlackThreadStarter(self._chat.poster, words)
         requests = CommandRequests(store, self._preparer, self._maker, starter, words)
-        commands = Commands(access, queries, requests, home, redactor, words)
+        reports = ReportCommands(store, queries, self._reports, starter, words)
+        commands = Commands(access, queries, requests, reports, home, redactor, words)
         interactions = Interactions(api, background, words, self._recorder)
         app = bolt_app(api, self._me, background, interactions, events, clicks, commands, home)
         return Transport(app, api, self._file.http, events.reconnected)
 
     async def _serve(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
         store = self.store
-        cards = Cards(store, self._policy, self._redactor, self._words)
+        cards = Cards(store, self._policy, self._redactor, self._words, self._file.studio_url)
         sender = OutboxSender(self._chat.poster, store, cards, AGENT_SCOPE in self._me.scopes)
         events = Events(self._reception, store, self._api, self._me, self._recorder)
         transport = self._build_intake(BackgroundTasks(group), events)

@@ -1,19 +1,17 @@
 """Reads AxonX's status of a run into what a card shows. There is no overall percentage, so none is made up."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
+from axonx_bot.reports.task_sheets import shown_outputs
 from axonx_bot.service import Status
 from axonx_bot.service.answers import TaskStep
 from axonx_bot.store.runs import Progress, RunState
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.text import literal, shorten, well_formed
+from axonx_bot.support.text import shorten, well_formed
 
 MAX_OUTPUTS = 10
 _SERVICE_STOPPED = ("Task manager stopped", "Task process interrupted")
 _WORKER_DIED = re.compile(r"(Worker exited without final status \(code -?\d+\)): .*", re.DOTALL)
-_BULKY_OUTPUTS = ("artifacts", "protocol", "universes")
 _CURRENT = ("running", "waiting", "failed")
 
 
@@ -31,13 +29,13 @@ def progress_of(status: Status, now: float, redactor: Redactor) -> Progress:
     state = state_of(status)
     steps = [] if state is RunState.SUCCEEDED else _current_steps(status.steps, state)
     metrics = {name: value for step in steps for name, value in step.metrics.items()}
-    outputs = [fit(line, 200) for line in _outputs(status.output_params)]
+    outputs = _outputs(status, redactor)
     return Progress(
         step=fit(" · ".join(_step_progress(step) for step in steps if step is steps[0] or _is_current(step)), 200),
         metrics=fit(", ".join(_metric(name, value) for name, value in metrics.items()), 500),
         seconds=_seconds(status, now),
         error=fit(_error(status.error, redactor), 1000) if state is RunState.FAILED else "",
-        outputs="\n".join(outputs if len(outputs) <= MAX_OUTPUTS else [*outputs[:MAX_OUTPUTS], "…"]),
+        outputs="\n".join(outputs),
     )
 
 
@@ -49,11 +47,9 @@ def _error(error: str, redactor: Redactor) -> str:
     return last if last.startswith(died[1]) else f"{died[1]}: {last}"
 
 
-def _outputs(outputs: Mapping[str, Any]) -> list[str]:
-    lines = [f"{name}: {literal(value)}" for name, value in outputs.items() if name not in _BULKY_OUTPUTS]
-    if artifacts := outputs.get("artifacts"):
-        lines.append(f"artifacts: {', '.join(artifacts)}")
-    return lines
+def _outputs(status: Status, redactor: Redactor) -> list[str]:
+    shown, total = shown_outputs(status, MAX_OUTPUTS, redactor.output)
+    return [f"{name}: {value}" for name, value in shown] + ["…"] * (total > MAX_OUTPUTS)
 
 
 def _is_current(step: TaskStep) -> bool:

@@ -49,6 +49,16 @@ class TaskStep(Answer):
     metrics: dict[str, Any] = {}
 
 
+class ChildTask(Answer):
+    """One whose inputs were refused has no ID."""
+
+    node_name: str
+    task_id: str = ""
+    run_id: str
+    state: str
+    error: str = ""
+
+
 class Status(Answer):
     """One run. A listing leaves out its inputs, outputs and steps unless it is asked for `detail: full`."""
 
@@ -67,6 +77,7 @@ class Status(Answer):
     input_params: dict[str, Any] = {}
     output_params: dict[str, Any] = {}
     steps: list[TaskStep] = []
+    children: list[ChildTask] = []
 
     @property
     def is_active(self) -> bool:

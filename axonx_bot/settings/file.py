@@ -33,6 +33,13 @@ def _as_written(seconds: float) -> str:
     return f"{seconds:f}".rstrip("0").rstrip(".") + "s"
 
 
+def _web_address(value: str) -> str:
+    """It is shown in Slack and has a page added to it, so it holds no password, query or fragment."""
+    if not re.fullmatch(r"https?://[^\s/@?#<>|]+(/[^\s?#<>|]*)?", value):
+        raise ValueError("it must be an address such as https://axonx.example.com, with no password, ? or #")
+    return value
+
+
 def _slack_id(pattern: str, kind: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value.upper()):
@@ -200,6 +207,7 @@ class BotFile(Section):
     spending: SpendingSettings = SpendingSettings()
     classifier_model: str | None = None
     routes: dict[str, Route] = {}
+    studio_url: Annotated[str, AfterValidator(_web_address)] | None = None
     keep_text_for: Duration = 90 * 86400
     http: HttpAddress = HttpAddress()
     monitor: MonitorAddress = MonitorAddress()

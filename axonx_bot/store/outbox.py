@@ -38,6 +38,8 @@ class Notice:
     table: Sequence[Sequence[str]] = ()
     mention: Sequence[str] = ()
     only_for: str = ""
+    link: Sequence[str] = ()
+    """An address and its label, shown last."""
 
 
 @dataclass(frozen=True)

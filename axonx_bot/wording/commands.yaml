@@ -1,7 +1,7 @@
 # The slash command and Home
 command.help:
-  - "`/axonx tasks [state]` lists Tasks on all machines\n`/axonx status ID` shows one\n`/axonx logs ID` shows the end of its log\n`/axonx cancel ID` asks for approval to cancel it\n`/axonx submit TASK key=value …` asks for approval to run one; `submit` alone opens a form\n`/axonx machines` lists the machines\n`/axonx approvals` lists the requests that you made or can approve\nAdd `target=ADDRESS` to choose a machine."
-  - "`/axonx tasks [状态]` 列出所有机器上的任务\n`/axonx status ID` 查看一个任务\n`/axonx logs ID` 查看日志末尾\n`/axonx cancel ID` 申请取消任务\n`/axonx submit 任务 key=value …` 申请运行任务；只输入 `submit` 会打开表单\n`/axonx machines` 列出机器\n`/axonx approvals` 列出你提出的或可以批准的请求\n加上 `target=地址` 可以指定机器。"
+  - "`/axonx tasks [state]` lists Tasks on all machines\n`/axonx status ID` shows one\n`/axonx logs ID` shows the end of its log\n`/axonx report ID` posts its report\n`/axonx compare ID ID …` ranks backtests\n`/axonx cancel ID` asks for approval to cancel it\n`/axonx submit TASK key=value …` asks for approval to run one; `submit` alone opens a form\n`/axonx machines` lists the machines\n`/axonx approvals` lists the requests that you made or can approve\nAdd `target=ADDRESS` to choose a machine."
+  - "`/axonx tasks [状态]` 列出所有机器上的任务\n`/axonx status ID` 查看一个任务\n`/axonx logs ID` 查看日志末尾\n`/axonx report ID` 发出它的报告\n`/axonx compare ID ID …` 对比回测并排名\n`/axonx cancel ID` 申请取消任务\n`/axonx submit 任务 key=value …` 申请运行任务；只输入 `submit` 会打开表单\n`/axonx machines` 列出机器\n`/axonx approvals` 列出你提出的或可以批准的请求\n加上 `target=地址` 可以指定机器。"
 command.not_understood: ["I did not understand that command.", "无法理解这条命令。"]
 command.open_quote: ["A quotation mark is never closed.", "有一个引号没有闭合。"]
 command.given_twice: ["A key is given twice.", "有一个参数出现了两次。"]

@@ -54,7 +54,7 @@ def test_a_dead_workers_error_keeps_only_the_last_line_of_its_stderr():
 def test_outputs_are_brief():
     outputs = {"output_file": "/srv/ws/etl/out.parquet", "rows": "9" * 500, "artifacts": {"prices": {}, "report": {}}}
     lines = progress(state="succeeded", output_params=outputs).outputs.splitlines()
-    assert lines == ['output_file: "…/out.parquet"', f'rows: "{"9" * 192}…', "artifacts: prices, report"]
+    assert lines == ['output_file: "…/out.parquet"', f'rows: "{"9" * 167}…"', "artifacts: prices, report"]
     many = progress(state="succeeded", output_params={f"key{number}": number for number in range(50)})
     assert many.outputs.splitlines()[9:] == ["key9: 9", "…"]
 

@@ -6,6 +6,7 @@ from axonx_bot.approvals.commanded import CommandRequests
 from axonx_bot.conversation.controls import Control, control_in
 from axonx_bot.runs import TaskQueries
 from axonx_bot.runs.queries import Found
+from axonx_bot.runs.report_commands import ReportCommands
 from axonx_bot.slack.intake.command_text import BadCommand, parse
 from axonx_bot.slack.intake.decoding import unescape
 from axonx_bot.slack.intake.interactions import Command, Form
@@ -28,11 +29,12 @@ class Commands:
         access: Access,
         queries: TaskQueries,
         requests: CommandRequests,
+        reports: ReportCommands,
         home: Home,
         redactor: Redactor,
         words: Words,
     ) -> None:
-        self._access, self._queries, self._requests = access, queries, requests
+        self._access, self._queries, self._requests, self._reports = access, queries, requests, reports
         self._home, self._redactor, self._words = home, redactor, words
 
     async def run(self, command: Command) -> Answer:
@@ -58,6 +60,8 @@ class Commands:
                 return Refusal(self._words("command.given_twice"))
             case "submit", [task], _:
                 return await self._requests.submit_typed(command.user, command.channel, task, machine, text.options)
+            case "report" | "compare" as about, [_, *_], _:
+                return await self._reports.run(command.user, command.channel, about, rest, machine, text.options)
             case "machines", [], False:
                 return listings.machines(await self._queries.machines(machine), self._words)
             case "approvals", [], False:

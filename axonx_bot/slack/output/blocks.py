@@ -66,6 +66,10 @@ def small_markup(text: str) -> Block:
     return {"type": "context", "elements": [_mrkdwn(text)]}
 
 
+def small_link(address: str, label: str) -> Block:
+    return small_markup(f"<{escape(address)}|{escape(label)}>")
+
+
 def small_plain(text: str) -> Block:
     return {"type": "context", "elements": [plain_text(text, 2000)]}
 

@@ -8,6 +8,7 @@ from typing import Any
 from axonx_bot.actions import Action
 from axonx_bot.actions.schemas import with_defaults
 from axonx_bot.approvals import Policy
+from axonx_bot.reports.studio import task_link
 from axonx_bot.service import LOCAL
 from axonx_bot.slack.output import blocks, buttons
 from axonx_bot.slack.output.blocks import Block, Drawing, code, mention, mentions
@@ -48,8 +49,9 @@ def _added(path: str, stated: Any, whole: Any) -> Iterator[tuple[str, Any]]:
 
 
 class Cards:
-    def __init__(self, store: Store, policy: Policy, redactor: Redactor, words: Words) -> None:
+    def __init__(self, store: Store, policy: Policy, redactor: Redactor, words: Words, studio_url: str | None) -> None:
         self._store, self._policy, self._redactor, self._words = store, policy, redactor, words
+        self._studio_url = studio_url
 
     def request(self, number: int) -> Drawing:
         request, run = self._store.requests.get(number), self._store.runs.of_request(number)
@@ -117,6 +119,8 @@ class Cards:
         if run:
             drawn = run_blocks(run.task_id, run.target, run.state, run.progress, self._words)
             names = [] if run.state in (RunState.REPLACED, RunState.DELETED) else [buttons.LOG]
+            if names and (address := task_link(self._studio_url, run.target, run.task_id)):
+                drawn.append(blocks.small_link(address, self._words("report.card_studio")))
             names.append(buttons.AGAIN if run.state.has_ended else buttons.CANCEL)
             actions = [*(buttons.button(name, str(run.id), self._words) for name in names), *actions]
         return [*drawn, {"type": "actions", "elements": actions}] if actions else drawn

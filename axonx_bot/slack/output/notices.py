@@ -12,4 +12,6 @@ def draw_notice(notice: Notice) -> Drawing:
         drawn += [blocks.preformatted(piece) for piece in blocks.pieces(notice.detail)[:3]]
     if notice.table:
         drawn.append(blocks.table(notice.table))
+    if notice.link:
+        drawn.append(blocks.small_link(*notice.link))
     return text, drawn
