@@ -19,7 +19,7 @@ from axonx_bot.conversation.prompt import Prompts
 from axonx_bot.conversation.toolbox import Toolbox
 from axonx_bot.conversation.tools import catalog
 from axonx_bot.conversation.turn import TurnRun
-from axonx_bot.execution import Executor, HeldCalls
+from axonx_bot.execution import Executor, HeldCalls, ObsoleteRequests
 from axonx_bot.ops import metrics
 from axonx_bot.ops.monitor import listening, monitor_app
 from axonx_bot.ops.recording import Recorder
@@ -31,10 +31,10 @@ from axonx_bot.service import ErrorAnswer, ServiceError, connect
 from axonx_bot.settings import Settings
 from axonx_bot.slack.api import open_api
 from axonx_bot.slack.chat import SlackChat
+from axonx_bot.slack.intake.acknowledging import Acknowledger
 from axonx_bot.slack.intake.clicks import Clicks
 from axonx_bot.slack.intake.commands import Commands
 from axonx_bot.slack.intake.events import Events
-from axonx_bot.slack.intake.interactions import Interactions
 from axonx_bot.slack.intake.listeners import bolt_app
 from axonx_bot.slack.intake.transport import Transport
 from axonx_bot.slack.output.cards import Cards
@@ -149,8 +149,8 @@ class Bot:
         requests = CommandRequests(store, self._preparer, self._maker, starter, words)
         reports = ReportCommands(store, queries, self._reports, starter, words)
         commands = Commands(access, queries, requests, reports, home, redactor, words)
-        interactions = Interactions(api, background, words, self._recorder)
-        app = bolt_app(api, self._me, background, interactions, events, clicks, commands, home)
+        self._acknowledger = Acknowledger(store, api, words, self._recorder)
+        app = bolt_app(api, self._me, background, self._acknowledger, events, clicks, commands, home)
         return Transport(app, api, self._file.http, events.reconnected)
 
     async def _serve(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
@@ -165,7 +165,9 @@ class Bot:
         if not await self._load_tools():
             log.warning("AxonX is not reachable. Messages will wait until it is")
             group.create_task(self._load_tools_when_up())
-        for worker in (self._reception, self._queue, self._executor, self.follower, sender, events):
+        obsolete = ObsoleteRequests(store, self._ledger, self._service, self._words)
+        deciding = (self._acknowledger, self._executor, obsolete)
+        for worker in (self._reception, self._queue, *deciding, self.follower, sender, events):
             group.create_task(worker.lanes.run())
         group.create_task(self.follower.ending_lanes.run())
         group.create_task(self._pool.run())

@@ -11,7 +11,7 @@ from hashlib import sha256
 from typing import Any, ClassVar, Self
 
 from axonx_bot.actions.schemas import fields, with_defaults
-from axonx_bot.service import Service
+from axonx_bot.service import Service, Status
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
 
@@ -41,6 +41,10 @@ class Action:
     """Whether the agent's process runs it, inside the turn that waits for it."""
     may_hide_defaults: ClassVar[bool] = False
     """Whether an argument that is left out can get a value that the schema does not give."""
+    has_output: ClassVar[bool] = False
+    """Whether its answer is the result that was wanted, which the agent should then pass on."""
+    can_become_obsolete: ClassVar[bool] = False
+    """Whether `recheck` can come to refuse it for good while it is still pending."""
 
     @property
     def task_id(self) -> str:
@@ -72,8 +76,16 @@ class Action:
         """Whether this draft or action asks for what an earlier action does, apart from what the bot filled in."""
         return (self.job, self.target, self.meaning) == (earlier.job, earlier.target, earlier.meaning)
 
+    def without_chosen_name(self) -> Self:
+        """Without a name that the bot made up for it."""
+        return self
+
     def as_edit_of(self, old: "Action") -> Self:
         return self
+
+    def replaced_inputs(self, status: Status) -> dict[str, Any]:
+        """The values that its run has in place of those that the card showed."""
+        return {}
 
     async def with_schema(self, service: Service) -> Self:
         """With the schema that describes its arguments, where that is not the Job's own."""

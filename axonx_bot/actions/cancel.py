@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from axonx_bot.actions.action import Accepted, Action, Outcome, Unknown
 from axonx_bot.service import Service
@@ -14,6 +14,8 @@ from axonx_bot.wording import Words
 class Cancel(Action):
     kind: Literal["cancel"] = "cancel"
     job: str = "cancel"
+
+    can_become_obsolete: ClassVar[bool] = True
 
     @property
     def task_id(self) -> str:

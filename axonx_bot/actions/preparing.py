@@ -8,11 +8,11 @@ from axonx_bot.actions.action import Action
 from axonx_bot.actions.cancel import Cancel
 from axonx_bot.actions.job import CallJob
 from axonx_bot.actions.private import PrivatePaths
-from axonx_bot.actions.schemas import schema_error
+from axonx_bot.actions.schemas import schema_faults
 from axonx_bot.actions.submit import Submit
 from axonx_bot.service import ErrorAnswer, Service
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.refusals import Refusal, of_fields
 from axonx_bot.support.text import literal, well_formed
 from axonx_bot.wording import Words
 
@@ -47,8 +47,10 @@ class Preparer:
             known = (await self._service.catalog(target)).get(job)
             if known is None:
                 return Refusal(self._words("refusal.no_job", job=job))
-            if refusal := self.check_arguments(job, arguments) or schema_error(arguments, known.input_schema):
+            if refusal := self.check_arguments(job, arguments):
                 return refusal
+            if faults := schema_faults(arguments, known.input_schema):
+                return of_fields(faults)
             kind = _KINDS.get(job, CallJob)
             action = kind(job=job, target=target, arguments=dict(arguments), schema=known.input_schema)
             return await action.with_schema(self._service)

@@ -5,18 +5,20 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from axonx_bot.support.refusals import Refusal
 from axonx_bot.support.text import shorten
 
 type Schema = Mapping[str, Any]
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _AROUND_ITEM = "\"'“”„‘’\u00a0 \n"
+MAX_FAULTS = 50
+_PYDANTIC_ERROR = re.compile(r"\n(?:(\S+)\n)?  (?:Value error, |Assertion failed, )?(\S(?:.|\n(?=\S))*?) \[type=")
 _STRAIGHT = str.maketrans("“”„‘’\u00a0", '"""\'\' ')
 
 
@@ -51,15 +53,27 @@ def with_defaults(values: Mapping[str, Any], schema: Schema, hidden: object = No
     return dict(fill(dict(values), schema))
 
 
-def schema_error(values: Mapping[str, Any], schema: Schema) -> Refusal | None:
-    error = best_match(Draft202012Validator(schema).iter_errors(dict(values)))
-    if error is None:
-        return None
-    path = [str(part) for part in error.absolute_path]
-    text = f"{'.'.join(path)}: {error.message}" if path else error.message
-    if error.validator == "additionalProperties" and isinstance(error.schema, dict):
-        text += f". Allowed: {', '.join(error.schema.get('properties', ()))}"
-    return Refusal(shorten(text, 500), "".join(path[:1]))
+def schema_faults(values: Mapping[str, Any], schema: Schema) -> dict[str, str]:
+    """What is wrong with each argument. A fault of no single one is under the empty name."""
+    faults: dict[str, str] = {}
+    for error in islice(Draft202012Validator(schema).iter_errors(dict(values)), MAX_FAULTS):
+        name, *inner = [str(part) for part in error.absolute_path] or [""]
+        text = best_match([error]).message
+        if error.validator == "additionalProperties" and isinstance(error.schema, dict):
+            text += f". Allowed: {', '.join(error.schema.get('properties', ()))}"
+        text = f"{'.'.join(inner)}: {text}" if inner else text
+        faults[name] = shorten(f"{faults[name]}; {text}" if name in faults else text, 500)
+    return faults
+
+
+def validation_faults(error: str) -> dict[str, str]:
+    """The same from a Task's own validators, whose errors AxonX passes on as pydantic prints them."""
+    faults: dict[str, str] = {}
+    for path, message in _PYDANTIC_ERROR.findall(error) if error.startswith("ValidationError") else ():
+        name, _, inner = path.partition(".")
+        text = f"{inner}: {message}" if inner else message
+        faults[name] = f"{faults[name]}; {text}" if name in faults else text
+    return faults
 
 
 def as_text(value: Any) -> str:
@@ -85,7 +99,7 @@ def with_edits(arguments: Mapping[str, Any], schema: Schema, boxes: Mapping[str,
 
 
 def from_text(text: str, field: Schema) -> Any:
-    """What does not parse stays text, and `schema_error` then names it."""
+    """What does not parse stays text, and `schema_faults` then names it."""
     kind = field.get("type")
     for choice in field.get("enum", ()):
         if as_text(choice).casefold() == text.strip().casefold():

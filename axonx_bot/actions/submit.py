@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Literal, Self
 
 from axonx_bot.actions.action import Accepted, Action, Outcome
 from axonx_bot.actions.matching import normalised
-from axonx_bot.actions.schemas import schema_error, with_defaults
-from axonx_bot.service import Service, Status
+from axonx_bot.actions.schemas import schema_faults, validation_faults, with_defaults
+from axonx_bot.service import ErrorAnswer, Service, Status
 from axonx_bot.service.answers import Handle, TaskDefinition
-from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.refusals import Refusal, of_fields
 from axonx_bot.wording import Words
 
 _TASK_NAME = re.compile(r"[A-Za-z0-9-]{1,32}")
@@ -55,6 +55,10 @@ class Submit(Action):
             del known["task_name"]
         return (self.target, asked) == (earlier.target, known)
 
+    def without_chosen_name(self) -> Self:
+        arguments = {key: value for key, value in self.arguments.items() if key != "task_name"}
+        return replace(self, arguments=arguments, is_named_by_bot=False) if self.is_named_by_bot else self
+
     def as_edit_of(self, old: Action) -> Self:
         """The form hands back the name that the bot made up as though the person had typed it."""
         keeps_name = isinstance(old, Submit) and old.is_named_by_bot and old.task_id == self.task_id
@@ -66,18 +70,19 @@ class Submit(Action):
 
     async def prepare(self, service: Service, words: Words, names: Iterator[str]) -> Self | Refusal:
         inputs = {key: value for key, value in self.arguments.items() if key != "task"}
-        if refusal := schema_error(inputs, self.schema):
-            return refusal
+        faults = schema_faults(inputs, self.schema)
+        if inputs.get("task_name") and not _TASK_NAME.fullmatch(str(inputs["task_name"])):
+            faults["task_name"] = words("refusal.bad_name")
+        if faults:
+            return of_fields(faults)
         if not inputs.get("task_name"):
             name = next(names)
             while await service.status(self.task_id + name, self.target):
                 name = next(names)
             return replace(self, arguments={**self.arguments, "task_name": name}, is_named_by_bot=True, replaces_run="")
-        if not _TASK_NAME.fullmatch(inputs["task_name"]):
-            return Refusal(words("refusal.bad_name"), "task_name")
         status = await service.status(self.task_id, self.target)
         if status and status.is_active:
-            return Refusal(words("refusal.name_active", task_id=self.task_id), "task_name")
+            return of_fields({"task_name": words("refusal.name_active", task_id=self.task_id)})
         return replace(self, replaces_run=status.run_id if status else "")
 
     async def recheck(self, service: Service, words: Words) -> Refusal | None:
@@ -85,11 +90,21 @@ class Submit(Action):
         return Refusal(words("recheck.name_taken")) if status and status.run_id != self.replaces_run else None
 
     async def send(self, service: Service, words: Words) -> Accepted | Refusal:
-        return Accepted(started_run=(await service.ask(Handle, self.job, self.arguments, self.target)).run_id)
+        try:
+            return Accepted(started_run=(await service.ask(Handle, self.job, self.arguments, self.target)).run_id)
+        except ErrorAnswer as error:
+            if faults := validation_faults(str(error)):
+                return of_fields(faults)
+            raise
 
     async def recover(self, service: Service, words: Words) -> Outcome | None:
         status = await service.status(self.task_id, self.target)
         return Accepted(started_run=status.run_id) if status and self._started(status) else None
+
+    def replaced_inputs(self, status: Status) -> dict[str, Any]:
+        shown = self.meaning
+        ran = {name: value for name, value in status.input_params.items() if name in shown}
+        return {name: value for name, value in ran.items() if normalised(value) != normalised(shown[name])}
 
     def _started(self, status: Status) -> bool:
         """A run under a name that the bot made up is its own. Under any other, it must have our arguments."""

@@ -1,7 +1,9 @@
 """Requests that a person makes with the slash command or its form. They need no model, and start a new thread."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any, Protocol
+from weakref import WeakValueDictionary
 
 from axonx_bot.actions import Action, Preparer, Submit
 from axonx_bot.actions.schemas import fields, from_text, with_edits
@@ -24,6 +26,7 @@ class CommandRequests:
         self, store: Store, preparer: Preparer, maker: RequestMaker, starter: ThreadStarter, words: Words
     ) -> None:
         self._store, self._preparer, self._maker, self._starter, self._words = store, preparer, maker, starter, words
+        self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def blank_submit(self, task: str, machine: object) -> Action | Refusal:
         return await self._preparer.draft(Submit.job, machine, {"task": task})
@@ -49,6 +52,13 @@ class CommandRequests:
         )
 
     async def propose(
+        self, user: str, channel: str, job: str, machine: object, arguments: Mapping[str, Any]
+    ) -> Refusal | None:
+        """One at a time for a person in a channel, so that a repeated command finds the first one's request."""
+        async with self._locks.setdefault((user, channel), asyncio.Lock()):
+            return await self._propose(user, channel, job, machine, arguments)
+
+    async def _propose(
         self, user: str, channel: str, job: str, machine: object, arguments: Mapping[str, Any]
     ) -> Refusal | None:
         action = await self._maker.checked_action(channel, None, (user,), job, machine, arguments)

@@ -44,7 +44,13 @@ class Decisions:
         self._policy, self._access, self._words = policy, access, words
 
     async def approve(self, click: Click) -> Request | Refusal:
-        return await self._guarded(click, self._approve)
+        # Asked before any `await` too: if that edit is refused meanwhile, this click was still not for the old values.
+        is_being_edited = self._store.interactions.is_editing(click.request_id)
+
+        async def approve(seen: Request, user: str) -> Refusal | None:
+            return self._no("click.being_edited") if is_being_edited else await self._approve(seen, user)
+
+        return await self._guarded(click, approve)
 
     async def reject(self, click: Click) -> Request | Refusal:
         # A requester can withdraw whatever Slack says about them, and also while it says nothing.
@@ -67,11 +73,27 @@ class Decisions:
             if refusal := await self._may_give_reason(seen, user):
                 return refusal
             if not reason.strip():
-                return self._no("click.blank_reason")
+                return Refusal(blank := self._words("click.blank_reason"), {"reason": blank})
             self._ledger.give_reason(seen, reason.strip())
             return None
 
         return await self._guarded(click, give)
+
+    async def to_correct(self, click: Click) -> Request | Refusal:
+        return await self._guarded(click, self._may_correct)
+
+    async def correct(self, click: Click, boxes: Mapping[str, str]) -> Request | Refusal:
+        """Make a new request from the values of one that AxonX refused."""
+
+        async def correct(seen: Request, user: str) -> Refusal | None:
+            if refusal := await self._may_correct(seen, user):
+                return refusal
+            old, thread = seen.action.without_chosen_name(), self._store.threads.get(seen.thread_id)
+            return await self._maker.propose_new(
+                thread, user, old.job, old.target, with_edits(old.arguments, old.schema, boxes)
+            )
+
+        return await self._guarded(click, correct)
 
     async def to_read(self, click: Click) -> Request | Refusal:
         return await self._guarded(click, None)
@@ -125,6 +147,8 @@ class Decisions:
         now = self._read_again(seen)
         if isinstance(now, Refusal):
             return now
+        if self._store.interactions.is_editing(now.id):
+            return self._no("click.being_edited")
         votes = tuple(vote for vote in dict.fromkeys((*now.votes, user)) if vote not in lapsed)
         if len(votes) < terms.required and votes == now.votes:
             return self._no("click.voted")
@@ -140,7 +164,7 @@ class Decisions:
         if isinstance(now, Refusal):
             return now
         # With no approvers, the requester is the one who decides.
-        is_withdrawal = user in seen.requesters and bool(self._policy.terms(seen.action).approvers)
+        is_withdrawal = user == seen.requesters[0] and bool(self._policy.terms(seen.action).approvers)
         self._ledger.reject(now, user, is_withdrawal=is_withdrawal)
         return None
 
@@ -177,6 +201,9 @@ class Decisions:
             if added := [who for who in terms.approvers if who not in self._policy.terms(old.action).approvers]:
                 notice = Notice(self._words("card.new_approvers"), mention=added)
                 self._store.outbox.notice(old.thread_id, f"approvers-{new.id}-{new.revision}", notice)
+
+    async def _may_correct(self, seen: Request, user: str) -> Refusal | None:
+        return None if seen.can_be_corrected else self._no("click.closed")
 
     async def _may_give_reason(self, seen: Request, user: str) -> Refusal | None:
         return None if seen.decided_by == user and not seen.reason else self._no("click.not_rejecter")

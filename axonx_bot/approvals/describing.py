@@ -30,6 +30,15 @@ def describe(request: Request) -> str:
         sentences.append(f"Approvals: {', '.join(request.votes)}.")
     if action.task_id:
         sentences.append(f"Task ID: {action.task_id}.")
-    if request.reason:
-        sentences.append(f"Reason: {request.reason}")
-    return " ".join(filter(None, [*sentences, step.delay, step.error, step.output]))
+    return " ".join(filter(None, [*sentences, step.delay]))
+
+
+def remarks(request: Request) -> str:
+    """What a person, a Task or a Job said of it, which the model must take as quoted."""
+    reason = f"Reason: {request.reason}" if request.reason else ""
+    return "\n".join(filter(None, [reason, request.steps[0].error, request.steps[0].output]))
+
+
+def describe_with_remarks(request: Request) -> str:
+    """For a tool's result, of which the model trusts nothing."""
+    return f"{describe(request)} {remarks(request)}".strip()

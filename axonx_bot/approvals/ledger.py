@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from axonx_bot.actions import Action
-from axonx_bot.approvals.describing import describe
+from axonx_bot.approvals.describing import describe, remarks
 from axonx_bot.approvals.states import REQUEST_MOVES, STEP_MOVES, RequestEvent, StepEvent, next_state
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind, Notice
@@ -18,7 +18,13 @@ from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
-TOLD_TO_REQUESTER = (StepState.FAILED, StepState.UNKNOWN, StepState.SKIPPED, RequestState.REJECTED)
+TOLD_TO_REQUESTER = (
+    StepState.FAILED,
+    StepState.UNKNOWN,
+    StepState.SKIPPED,
+    RequestState.REJECTED,
+    RequestState.EXPIRED,
+)
 
 
 class Ledger:
@@ -83,7 +89,7 @@ class Ledger:
                 )
             self._redraw(request)
             if to.has_ended:
-                self._announce_end(request)
+                self._announce_end(request, starts_turn=seen.action.has_output and to is not StepState.SKIPPED)
         log.info("Request %d: %s", request.id, event)
         return request
 
@@ -129,7 +135,9 @@ class Ledger:
         if request.action.runs_in_turn:  # the turn that waits for it gets the outcome as the tool's result
             return
         requester = request.requesters[0]
-        self._store.inbox.add_news(request.thread_id, requester, describe(request), starts_turn=starts_turn)
+        self._store.inbox.add_news(
+            request.thread_id, requester, describe(request), quoted=remarks(request), starts_turn=starts_turn
+        )
         # A redrawn card notifies nobody, and the requester may have walked away.
         if request.status in TOLD_TO_REQUESTER and request.decided_by != requester:
             notice = Notice(self._words(f"request.{request.status}", number=request.id), mention=[requester])

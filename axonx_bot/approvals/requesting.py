@@ -53,6 +53,16 @@ class RequestMaker:
                 return Refusal(self._words("refusal.too_many", limit=self._max_per_turn))
             return self.add(thread, turn_id, user, action, draft.fingerprint)
 
+    async def propose_new(
+        self, thread: Thread, user: str, job: str, machine: object, arguments: Mapping[str, Any]
+    ) -> Refusal | None:
+        """For a person's click, which would seem to do nothing if it only found an earlier card."""
+        last = self._store.requests.last_id()
+        request = await self.propose(thread, None, user, job, machine, arguments)
+        if isinstance(request, Refusal):
+            return request
+        return None if request.id > last else Refusal(self._words("click.already_pending", number=request.id))
+
     async def propose_tool(self, thread: Thread, turn_id: int, user: str, call: ToolCall) -> Request | Refusal:
         refusal = self._preparer.check_arguments(call.job, call.arguments)
         return (

@@ -22,6 +22,7 @@ class Forgetting:
         cutoff = store.now() - self._keep_text_for
         store.inbox.erase_before(cutoff)
         store.turns.erase_before(cutoff)
+        store.interactions.prune()
         store.purge()
         for idle in store.threads.with_text_idle_since(cutoff):
             thread = store.threads.get(idle.id)  # it may have woken while the last one was forgotten
@@ -37,4 +38,5 @@ class Forgetting:
             store.sessions.remove_thread(thread.id)
             store.inbox.erase_thread(thread.id)
             store.turns.erase_thread(thread.id)
+            store.interactions.erase_thread(thread.channel, thread.ts)
         store.purge()

@@ -2,5 +2,6 @@
 
 from axonx_bot.execution.executor import Executor
 from axonx_bot.execution.held import HeldCalls
+from axonx_bot.execution.obsolete import ObsoleteRequests
 
-__all__ = ["Executor", "HeldCalls"]
+__all__ = ["Executor", "HeldCalls", "ObsoleteRequests"]

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 SEARCH_SECONDS = 45.0  # a submit whose connection dropped can take 30 s to show
 RETRY_SECONDS = 2.0
+MAX_OUTPUT_CHARS = 8000
 
 
 class Executor:
@@ -124,7 +125,7 @@ class Executor:
     def _record(self, step: Step, outcome: Outcome, on_success: StepEvent) -> None:
         match outcome:
             case Accepted():
-                output = shorten(self._redactor.output(outcome.output), 2000)
+                output = shorten(self._redactor.output(outcome.output[: 10 * MAX_OUTPUT_CHARS]), MAX_OUTPUT_CHARS)
                 self._ledger.move_step(step, on_success, output=output, started_run=outcome.started_run)
             case Refusal():
                 self._ledger.move_step(step, StepEvent.FAIL, error=outcome.reason)

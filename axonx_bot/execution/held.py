@@ -3,7 +3,8 @@
 import asyncio
 
 from axonx_bot.actions import ToolCall
-from axonx_bot.approvals import Ledger, RequestMaker, describe
+from axonx_bot.approvals import Ledger, RequestMaker
+from axonx_bot.approvals.describing import describe_with_remarks
 from axonx_bot.approvals.states import StepEvent
 from axonx_bot.execution.executor import Executor
 from axonx_bot.store import Store
@@ -40,7 +41,7 @@ class HeldCalls:
             except RetryAfter as retry:
                 await asyncio.sleep(retry.seconds)
             request = self._store.requests.get(request.id)
-        return None if request.status is StepState.DONE else describe(request)
+        return None if request.status is StepState.DONE else describe_with_remarks(request)
 
     def close(self, thread_id: int) -> None:
         """Close the cards of a turn that has ended or died, since nothing is left to run them."""

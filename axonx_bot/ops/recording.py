@@ -98,6 +98,8 @@ class Recorder:
         return {"user": event["user"], "text": event.get("text") or "", **place, **extras}
 
     def _card(self, button: str, number: int) -> Line:
+        if button == "reopen":  # it is on a private notice, of which a replay takes the newest
+            return {}
         if button in _RUN_BUTTONS and (run := self._store.runs.find(number)):
             return {"request": run.request_id} if run.request_id else {"task": run.task_id}
         return {"request": number}

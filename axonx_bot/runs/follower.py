@@ -4,10 +4,11 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from axonx_bot.runs.endings import Endings
-from axonx_bot.runs.progress import progress_of, state_of
+from axonx_bot.runs.progress import progress_of, replaced_inputs, state_of
 from axonx_bot.service import ErrorAnswer, Service, ServiceError, Status
 from axonx_bot.service.client import LOOK_SECONDS
 from axonx_bot.store import Store
@@ -105,6 +106,8 @@ class Follower:
             state, progress = RunState.REPLACED if status else RunState.DELETED, Progress()
         else:
             state, progress = state_of(status), progress_of(status, self._store.now(), self._redactor)
+            if run.step_id and (inputs := self._store.steps.get(run.step_id).action.replaced_inputs(status)):
+                progress = replace(progress, replaced_inputs=replaced_inputs(inputs, self._redactor))
             # The bot's own runs were all started by the service, so one that it does not manage has outlived it.
             if state is RunState.RUNNING and run.request_id and not status.managed_run_id:
                 state = RunState.DETACHED

@@ -1,13 +1,15 @@
 """Reads AxonX's status of a run into what a card shows. There is no overall percentage, so none is made up."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from axonx_bot.reports.task_sheets import shown_outputs
 from axonx_bot.service import Status
 from axonx_bot.service.answers import TaskStep
 from axonx_bot.store.runs import Progress, RunState
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.text import shorten, well_formed
+from axonx_bot.support.text import literal, shorten, well_formed
 
 MAX_OUTPUTS = 10
 _SERVICE_STOPPED = ("Task manager stopped", "Task process interrupted")
@@ -37,6 +39,10 @@ def progress_of(status: Status, now: float, redactor: Redactor) -> Progress:
         error=fit(_error(status.error, redactor), 1000) if state is RunState.FAILED else "",
         outputs="\n".join(outputs),
     )
+
+
+def replaced_inputs(inputs: Mapping[str, Any], redactor: Redactor) -> str:
+    return shorten(redactor.log(", ".join(f"{name}: {literal(value)}" for name, value in inputs.items())), 1000)
 
 
 def _error(error: str, redactor: Redactor) -> str:

@@ -86,11 +86,7 @@ class RunButtons:
         return {**draft.arguments, **inputs}
 
     async def _propose(self, run: Run, user: str, job: str, arguments: Mapping[str, Any]) -> Refusal | None:
-        thread, last = self._store.threads.get(run.thread_id), self._store.requests.last_id()
-        request = await self._maker.propose(thread, None, user, job, run.target, arguments)
-        if isinstance(request, Refusal):
-            return request
-        return None if request.id > last else Refusal(self._words("click.already_pending", number=request.id))
+        return await self._maker.propose_new(self._store.threads.get(run.thread_id), user, job, run.target, arguments)
 
     async def _clicked(self, click: RunClick) -> Run | Refusal:
         run = self._store.runs.find(click.number)

@@ -30,6 +30,11 @@ class ServiceError(Exception):
 class ErrorAnswer(ServiceError):
     """AxonX answered no."""
 
+    def __init__(self, message: str, answer: object = None) -> None:
+        super().__init__(message)
+        self.answer = answer
+        """As it came, and so not yet free of secrets."""
+
 
 class Unreachable(ServiceError):
     """No connection was made, so nothing was sent."""
@@ -165,5 +170,6 @@ class Service:
         if not isinstance(body, dict) or not body.keys() & {"answer", "detail"}:
             raise NoAnswer(self._words("axonx.silent"))
         if not body.get("success"):
-            raise ErrorAnswer(shorten(self._redactor.output(str(body.get("answer") or body.get("detail"))), 2000))
+            answer = body.get("answer") or body.get("detail")
+            raise ErrorAnswer(shorten(self._redactor.output(str(answer)), 2000), answer)
         return body["answer"]

@@ -12,6 +12,7 @@ from sqlite_utils import Database
 from axonx_bot.store.agent_processes import Process, Processes
 from axonx_bot.store.audit_trail import Audit
 from axonx_bot.store.inbox import Inbox, Item, ItemState
+from axonx_bot.store.interactions import Interaction, Interactions
 from axonx_bot.store.migrations import migrations
 from axonx_bot.store.other_sessions import OtherSession, OtherSessions
 from axonx_bot.store.outbox import Outbox, Post
@@ -29,6 +30,7 @@ class Store(Connection):
         super().__init__(db)
         self.threads = Threads(self, Thread)
         self.inbox = Inbox(self, Item)
+        self.interactions = Interactions(self, Interaction)
         self.turns = Turns(self, Turn)
         self.steps = Steps(self, Step)
         self.requests = Requests(self, self.steps)
@@ -97,6 +99,7 @@ class Store(Connection):
                 len(answering) != held_turns
                 or self.inbox.threads_with(ItemState.NEW)
                 or set(self.inbox.threads_with(ItemState.WAITING)) - set(answering)
+                or self.interactions.unhandled()
                 or self.requests.in_flight()
                 or self.outbox.is_behind(urgent_only=not tasks)
                 or (tasks and self.runs.targets())

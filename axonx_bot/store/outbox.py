@@ -40,6 +40,10 @@ class Notice:
     only_for: str = ""
     link: Sequence[str] = ()
     """An address and its label, shown last."""
+    is_plain: bool = False
+    """Whether `text` may hold anybody's words too, and so is drawn with no markup."""
+    buttons: Sequence[tuple[str, str, str]] = ()
+    """Each with its label, its action ID and its value."""
 
 
 @dataclass(frozen=True)

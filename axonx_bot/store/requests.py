@@ -63,6 +63,10 @@ class Request:
         return all(step.state is StepState.WAITING for step in self.steps)
 
     @property
+    def can_be_corrected(self) -> bool:
+        return self.status is StepState.FAILED and self.action.is_editable
+
+    @property
     def status(self) -> RequestState | StepState:
         """One word for a one-step request: the decision, and once that is carried out, how it went."""
         return self.steps[0].state if self.state is RequestState.APPROVED and not self.is_revocable else self.state
@@ -99,10 +103,13 @@ class Requests(Table[Request]):
         guard = f"id = ? AND state = ? AND revision = ? AND (state != 'approved' OR {_NOTHING_WAS_SENT})"
         columns = ("state", "revision", "requesters", "votes", "decided_by", "reason", "expires_at")
         values = {column: getattr(new, column) for column in columns}
-        return bool(self._update(guard, [seen.id, seen.state, seen.revision], changed_at=self._now(), **values))
+        if is_saved := bool(self._update(guard, [seen.id, seen.state, seen.revision], **values)):
+            self.mark_changed(seen.id)
+        return is_saved
 
     def mark_changed(self, id: int) -> None:
-        self._set(id, changed_at=self._now())
+        turn = "SELECT id FROM turns WHERE thread_id = requests.thread_id AND state != 'done'"
+        self._execute(f"UPDATE requests SET changed_at = ?, moved_in_turn = ({turn}) WHERE id = ?", self._now(), id)
 
     def pending(self) -> list[Request]:
         return self._select("state = 'pending' ORDER BY expires_at")
@@ -122,9 +129,7 @@ class Requests(Table[Request]):
 
     def known_to_turn(self, thread_id: int, turn_id: int | None) -> list[Request]:
         """What a turn asked for, and what has moved since it began: an earlier try may have reused one of those."""
-        since = "SELECT started_at FROM turns WHERE id = ?"
-        where = f"thread_id = ? AND (turn_id = ? OR changed_at > ({since})) ORDER BY id DESC"
-        return self._select(where, thread_id, turn_id, turn_id)
+        return self._select("thread_id = ? AND ? IN (turn_id, moved_in_turn) ORDER BY id DESC", thread_id, turn_id)
 
     def first_in(self, thread_id: int) -> Request | None:
         return self._first("thread_id = ? ORDER BY id", thread_id)

@@ -37,6 +37,8 @@ class Progress:
     error: str = ""
     log_tail: str = ""
     outputs: str = ""
+    replaced_inputs: str = ""
+    """Those that the run has in place of what its card showed."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,11 @@ card.expired: ["⌛ *Expired*, and did not run", "⌛ 已过期，未执行"]
 card.number: ["request {number}", "请求 {number}"]
 card.what: ["{job} on {machine}, asked for by {user}.", "{job}，机器 {machine}，申请人 {user}。"]
 card.edited: ["Revision {revision}, edited by {editors}.", "第 {revision} 版，由 {editors} 编辑。"]
-card.defaults: ["Left at their defaults: {defaults}", "使用默认值：{defaults}"]
+card.defaults: ["Published defaults, which the Task may replace: {defaults}", "公布的默认值（任务可能会替换）：{defaults}"]
+card.replaced_inputs: ["⚠️ The Task replaced these inputs: {inputs}", "⚠️ 任务替换了这些输入：{inputs}"]
+card.being_edited:
+  - "✏️ An edit is being checked. Nobody can approve until that is done."
+  - "✏️ 正在检查一次编辑，完成之前无法批准。"
 card.cut:
   - "⚠️ Not all of the arguments fit here. Press *Show all* before you decide."
   - "⚠️ 参数没有显示完整，决定前请点“查看全部”。"
@@ -39,6 +43,8 @@ button.reject: ["Reject", "拒绝"]
 button.edit: ["Edit", "编辑"]
 button.reason: ["Add a reason", "补充理由"]
 button.details: ["Show all", "查看全部"]
+button.correct: ["Correct and ask again", "修改后重新申请"]
+button.reopen: ["Open the form again", "重新打开表单"]
 button.log: ["Log", "日志"]
 button.cancel: ["Cancel", "取消"]
 button.again: ["Run again", "再次运行"]
@@ -58,6 +64,8 @@ form.task_label: ["Task", "任务"]
 form.machine_label: ["Machine", "机器"]
 form.submit: ["Submit a Task", "提交任务"]
 form.submit_button: ["Ask for approval", "申请批准"]
+form.correct: ["Correct the request", "修改请求"]
+form.correct_button: ["Ask for approval", "申请批准"]
 form.details: ["Request {number}, rev. {revision}", "请求 {number} 第 {revision} 版"]
 form.default: ["default {value}", "默认 {value}"]
 form.too_long: ["{name} is too long for a form, and stays as it is.", "{name} 太长，无法在表单里编辑，将保持不变。"]

@@ -17,8 +17,8 @@ refusal.secret:
 refusal.private: ["That path is the bot's own, and no tool may reach it.", "该路径属于机器人自身，任何工具都不能访问。"]
 refusal.no_job: ["That machine has no Job named {job}.", "该机器上没有名为 {job} 的作业。"]
 refusal.bad_name:
-  - "task_name must be 1 to 32 ASCII letters, digits or hyphens."
-  - "task_name 必须由 1 到 32 个英文字母、数字或连字符组成。"
+  - "must be 1 to 32 ASCII letters, digits or hyphens."
+  - "必须由 1 到 32 个英文字母、数字或连字符组成。"
 refusal.name_active:
   - "{task_id} is still running, so that name cannot be used."
   - "{task_id} 仍在运行，不能使用这个名字。"
@@ -36,6 +36,7 @@ refusal.mixed:
 
 # What the requester is told when a request ends without a Task
 request.rejected: ["request {number} was rejected.", "请求 {number} 已被拒绝。"]
+request.expired: ["request {number} expired, and did not run.", "请求 {number} 已过期，未执行。"]
 request.skipped: ["request {number} did not run. Its card says why.", "请求 {number} 未执行，原因见卡片。"]
 request.failed: ["request {number} did not go through. Its card says why.", "请求 {number} 未能执行，原因见卡片。"]
 request.unknown:
@@ -60,6 +61,7 @@ run.waiting:
 run.no_group:
   - "Not sent yet: Slack would not confirm the approvers. I will keep trying until the approval lapses."
   - "尚未发送：无法从 Slack 确认审批人。我会一直重试，直到审批过期。"
+run.job_failed: ["❌ It ran, and ended in a failure.", "❌ 已执行，但以失败告终。"]
 run.turn_ended: ["The turn that asked for this has ended.", "提出此请求的那一轮已经结束。"]
 
 # Refused clicks
@@ -79,6 +81,11 @@ click.expired: ["This request has expired.", "此请求已过期。"]
 click.edited:
   - "This request has changed since you saw it. Please read the card again."
   - "此请求在你查看之后有了变化，请重新阅读卡片。"
+click.being_edited:
+  - "An edit of this request was being checked, so your approval was not counted. Please read the card again."
+  - "此请求有一次编辑正在检查，你的批准未被记录。请重新阅读卡片。"
+click.not_saved: ["Your form was not saved. What you typed is kept for a day.", "表单未能保存。你填写的内容会保留一天。"]
+click.form_gone: ["I no longer have that form.", "那份表单已不再保留。"]
 click.no_group:
   - "Slack would not tell me who is in the approvers' group, so nothing was recorded. Please try again."
   - "无法从 Slack 查到审批组成员，本次操作未被记录。请再试一次。"

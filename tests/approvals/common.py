@@ -1,5 +1,6 @@
 import asyncio
 
+from axonx_bot.sandbox.slack import widgets
 from axonx_bot.sandbox.slack.wire import nodes
 
 DAVE, EVE = "UDAVE", "UEVE"
@@ -37,7 +38,22 @@ async def edit(world, user, card, **answers):
     await open_form(world, user, card, "Edit")
     ack = await world.slack.submit(user, answers)
     await world.quiet()
-    return ack.get("errors")
+    return ack.get("errors") or (ack and form_fault(world, user)) or None
+
+
+def form_fault(world, user):
+    """What the open form says of itself as a whole."""
+    return world.slack.modals[user]["blocks"][0]["text"]["text"]
+
+
+def typed(world, user):
+    """What the boxes of the open form hold."""
+    state = widgets.fill(world.slack.modals[user], {})["values"]
+    return {
+        name: (box["value"].get("selected_option") or box["value"])["value"]
+        for name, box in state.items()
+        if any(list(box["value"].values())[1:])
+    }
 
 
 async def run_elsewhere(axonx, **arguments):

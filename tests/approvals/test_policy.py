@@ -12,7 +12,7 @@ from axonx_bot.approvals import Policy
 from axonx_bot.settings import BotFile
 from axonx_bot.settings.load import read_file
 from axonx_bot.slack.output import forms
-from axonx_bot.slack.output.cards import argument_lines, default_lines
+from axonx_bot.slack.output.arguments import argument_lines, default_lines
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.wording import Words
 from tests.approvals.common import TWO_OF_RISK

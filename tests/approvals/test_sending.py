@@ -5,7 +5,8 @@ import asyncio
 import pytest
 
 from axonx_bot.sandbox.service import ScratchService
-from tests.approvals.common import REFUSED, click, events, run_elsewhere
+from tests.approvals.common import REFUSED, button_value, click, events, run_elsewhere
+from tests.runs.helpers import home
 from tests.world import ALICE, BOB
 
 
@@ -45,14 +46,15 @@ async def test_a_cancel_stops_only_the_run_that_was_active_when_it_was_proposed(
         await click(bot, BOB, first, "Approve")
         assert "✅ *Approved* by @Bob" in first.content
         assert "adopted" in events(bot)
-        await click(bot, BOB, ended, "Approve")
-        assert "That run had already ended" in ended.content
+        await bot.until(lambda: all("That run had already ended" in card.content for card in (ended, late)))
+        assert ended.buttons == [] and "request" not in await home(bot, BOB)
 
         second = await asyncio.to_thread(axonx.call, "submit", task="slow", task_name=name, seconds=170)
         _, fresh = await bot.propose("cancel", user=BOB, thread=root, task_id=task_id)
         assert second["run_id"] in fresh.content
-        await click(bot, BOB, late, "Approve")
-        assert "replaced by another" in late.content
+        proxy.rewrite = lambda job, answer: answer | {"run_id": "a third"} if job == "status" else answer
+        await bot.slack.press(BOB, fresh, "approve", button_value(fresh))
+        await bot.until(lambda: "replaced by another" in fresh.content)
         assert proxy.received["cancel"] == [{"task_id": task_id, "run_id": run["run_id"]}]
         assert axonx.call("status", task_id=task_id)["state"] in ("queued", "running")
     finally:
@@ -141,6 +143,7 @@ async def test_an_approval_that_waits_for_axonx_can_be_withdrawn_lapse_or_lose_i
     await world.start(approvals={"approvers": ["SRISK"], "required": 2, "rules": [frozen]})
     await world.quiet()
     assert "Withdrawn" in withdrawn.content
+    assert (await world.shown(lapsed, "request 2 expired, and did not run")).pinged == {ALICE}
     assert "no longer meet the policy" in short.content
     assert "Frozen." in denied.content
     assert not any("keep trying" in card.content for card in cards)

@@ -30,7 +30,10 @@ def constants(module):
     return [
         line.value.value
         for line in body
-        if isinstance(line, ast.Assign) and isinstance(line.value, ast.Constant) and isinstance(line.value.value, str)
+        if isinstance(line, ast.Assign)
+        and isinstance(line.value, ast.Constant)
+        and isinstance(line.value.value, str)
+        and not line.targets[0].id.startswith("_")
     ]
 
 

@@ -14,7 +14,7 @@ from tests.world import ALICE, BOB, CAROL
 
 ENDED = ["done", "failed", "unknown", "skipped", "rejected", "unexplained", "withdrawn", "expired"]
 ENDED += ["job_done", "cancel_done", "tool_done"]
-PENDING = ["pending", "long", "voted", "edited", "job", "cancel", "erases"]
+PENDING = ["pending", "long", "voted", "edited", "job", "erases"]
 
 
 def submit(name, **more):
@@ -45,6 +45,7 @@ async def test_unfinished_work_is_finished_once_and_old_buttons_work(old, world)
 
     await check_cards_read_as_before(old, world)
     assert {name: button_values(old[name]) for name in values} == values
+    await world.until(lambda: "That run had already ended" in old["cancel"].content)
     check_requests_in_flight(old)
     check_turns(old, world)
     check_unsent_rows(old, world)
@@ -68,10 +69,16 @@ def blank_and_redraw(old, names):
             db.execute("UPDATE outbox SET wanted = wanted + 1, urgent = 1 WHERE ts = ?", [old[name].ts])
 
 
+REWORDED = {"Published defaults, which the Task may replace": "Left at their defaults", "\n[Correct and ask again]": ""}
+
+
 async def check_cards_read_as_before(old, world):
     cards = [old[name] for name in (*ENDED, *PENDING)]
     await world.until(lambda: all(card.blocks for card in cards))
-    assert [card.read(buttons=True) for card in cards] == [old.as_read[card] for card in cards]
+    now = [card.read(buttons=True) for card in cards]
+    for reworded, released in REWORDED.items():
+        now = [text.replace(reworded, released) for text in now]
+    assert now == [old.as_read[card] for card in cards]
 
 
 def check_requests_in_flight(old):

@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 
 from axonx_bot.actions import Submit
 from axonx_bot.agent import ToolSpec
-from axonx_bot.approvals import RequestMaker, describe
+from axonx_bot.approvals import RequestMaker
+from axonx_bot.approvals.describing import describe_with_remarks
 from axonx_bot.conversation.tools.agent_chat import AGENT_CHAT
 from axonx_bot.conversation.tools.read_job import READ_ONLY
 from axonx_bot.conversation.tools.tool import Caller, Tool, job_spec
@@ -35,4 +36,4 @@ class GatedJob(Tool):
         if isinstance(request, Refusal):
             return request
         caller.trace.add("request", number=request.id, job=job)
-        return describe(request)
+        return describe_with_remarks(request)

@@ -4,7 +4,7 @@ from typing import Any
 
 from axonx_bot.approvals import Click, Decisions
 from axonx_bot.runs import RunButtons, RunClick
-from axonx_bot.slack.intake.interactions import Form, Press
+from axonx_bot.slack.intake.acknowledging import Form, Press
 from axonx_bot.slack.output import forms
 from axonx_bot.slack.output.blocks import Block
 from axonx_bot.store.requests import Request
@@ -33,6 +33,18 @@ class Clicks:
 
     async def save_edit(self, form: Form) -> Refusal | None:
         return _if_refused(await self._decisions.edit(_opened_by(form), form.values))
+
+    def request_of(self, form: Form) -> int:
+        return _opened_by(form).request_id
+
+    async def open_correction(self, press: Press) -> Block | Refusal:
+        request = await self._decisions.to_correct(_click(press))
+        if isinstance(request, Refusal):
+            return request
+        return forms.correction_form(request, _about(press), self._redactor, self._words)
+
+    async def save_correction(self, form: Form) -> Refusal | None:
+        return _if_refused(await self._decisions.correct(_opened_by(form), form.values))
 
     async def open_reason(self, press: Press) -> Block | Refusal:
         request = await self._decisions.to_give_reason(_click(press))

@@ -7,9 +7,9 @@ from axonx_bot.conversation.controls import Control, control_in
 from axonx_bot.runs import TaskQueries
 from axonx_bot.runs.queries import Found
 from axonx_bot.runs.report_commands import ReportCommands
+from axonx_bot.slack.intake.acknowledging import Command, Form, Outcome
 from axonx_bot.slack.intake.command_text import BadCommand, parse
 from axonx_bot.slack.intake.decoding import unescape
-from axonx_bot.slack.intake.interactions import Command, Form
 from axonx_bot.slack.output import blocks, forms, listings
 from axonx_bot.slack.output.blocks import Block
 from axonx_bot.slack.output.home import Home
@@ -18,9 +18,6 @@ from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
 
 COMMAND = "/axonx"
-
-type Answer = list[Block] | Block | Refusal | None
-"""A private message, a view to open, or nothing where the answer is a card."""
 
 
 class Commands:
@@ -37,7 +34,7 @@ class Commands:
         self._access, self._queries, self._requests, self._reports = access, queries, requests, reports
         self._home, self._redactor, self._words = home, redactor, words
 
-    async def run(self, command: Command) -> Answer:
+    async def run(self, command: Command) -> Outcome:
         if refusal := await self._refusal(command.user, command.channel):
             return refusal
         try:
@@ -82,7 +79,7 @@ class Commands:
         refusal = await self._refusal(form.user, channel)
         return refusal or await self._requests.submit_form(form.user, channel, task, target, form.values)
 
-    async def _about_task(self, command: Command, about: str, found: Found) -> Answer:
+    async def _about_task(self, command: Command, about: str, found: Found) -> Outcome:
         if about == "status":
             return listings.run_blocks(found.status.task_id, found.target, found.state, found.progress, self._words)
         if about == "logs":

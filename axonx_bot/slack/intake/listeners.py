@@ -4,16 +4,16 @@ import logging
 from typing import Any
 
 from slack_bolt import BoltResponse
-from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest, AsyncRespond
+from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.error import BoltUnhandledRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from axonx_bot.slack.api import Api, Identity
+from axonx_bot.slack.intake.acknowledging import Acknowledger, Form, Handler, Press
 from axonx_bot.slack.intake.clicks import Clicks
 from axonx_bot.slack.intake.commands import COMMAND, Commands
 from axonx_bot.slack.intake.events import Events
-from axonx_bot.slack.intake.interactions import Interactions
 from axonx_bot.slack.output import buttons, forms
 from axonx_bot.slack.output.home import Home
 from axonx_bot.support.workers import BackgroundTasks
@@ -27,7 +27,7 @@ def bolt_app(
     api: Api,
     me: Identity,
     background: BackgroundTasks,
-    interactions: Interactions,
+    acknowledger: Acknowledger,
     events: Events,
     clicks: Clicks,
     commands: Commands,
@@ -45,27 +45,35 @@ def bolt_app(
         if event.get("tab") == "home":
             background.start(home.publish(event["user"]))
 
-    async def command(body: Body, ack: AsyncAck, respond: AsyncRespond) -> None:
-        interactions.command(commands.run, body, respond)
-        await ack()
-
     app.event("message")(message)
     app.event("app_mention")(message)
     app.event("agent_session_stopped")(stop_pressed)
     app.event("app_home_opened")(home_opened)
-    app.command(COMMAND)(command)
-    app.action(buttons.APPROVE)(interactions.button(clicks.approve))
-    app.action(buttons.REJECT)(interactions.button(clicks.reject))
-    app.action(buttons.EDIT)(interactions.button(clicks.open_edit))
-    app.action(buttons.REASON)(interactions.button(clicks.open_reason))
-    app.action(buttons.DETAILS)(interactions.button(clicks.open_details))
-    app.action(buttons.LOG)(interactions.button(clicks.post_log))
-    app.action(buttons.CANCEL)(interactions.button(clicks.propose_cancel))
-    app.action(buttons.AGAIN)(interactions.button(clicks.propose_again))
-    app.view(forms.EDIT)(interactions.form(clicks.save_edit))
-    app.view(forms.REASON)(interactions.form(clicks.save_reason))
-    app.view(forms.CHOOSE_TASK)(interactions.form(commands.task_chosen))
-    app.view(forms.SUBMIT)(interactions.form(commands.form_filled))
+    app.command(COMMAND)(acknowledger.command(commands.run))
+
+    on_button: dict[str, Handler[Press]] = {
+        buttons.APPROVE: clicks.approve,
+        buttons.REJECT: clicks.reject,
+        buttons.EDIT: clicks.open_edit,
+        buttons.REASON: clicks.open_reason,
+        buttons.DETAILS: clicks.open_details,
+        buttons.CORRECT: clicks.open_correction,
+        buttons.LOG: clicks.post_log,
+        buttons.CANCEL: clicks.propose_cancel,
+        buttons.AGAIN: clicks.propose_again,
+        buttons.REOPEN: acknowledger.reopen,
+    }
+    on_form: dict[str, Handler[Form]] = {
+        forms.REASON: clicks.save_reason,
+        forms.CORRECT: clicks.save_correction,
+        forms.CHOOSE_TASK: commands.task_chosen,
+        forms.SUBMIT: commands.form_filled,
+    }
+    for action_id, press in on_button.items():
+        app.action(action_id)(acknowledger.button(action_id, press))
+    for callback_id, save in on_form.items():
+        app.view(callback_id)(acknowledger.form(callback_id, save))
+    app.view(forms.EDIT)(acknowledger.form(forms.EDIT, clicks.save_edit, edits=clicks.request_of))
     return app
 
 

@@ -12,6 +12,8 @@ DETAILS = "details"
 LOG = "log"
 CANCEL = "cancel"
 AGAIN = "again"
+CORRECT = "correct"
+REOPEN = "reopen"
 _STYLES = {APPROVE: {"style": "primary"}, REJECT: {"style": "danger"}}
 
 
@@ -21,5 +23,9 @@ def value_of(request: Request) -> str:
 
 
 def button(action: str, value: str, words: Words) -> Block:
-    text = plain_text(words(f"button.{action}"), 75)
+    return labelled(words(f"button.{action}"), action, value)
+
+
+def labelled(label: str, action: str, value: str) -> Block:
+    text = plain_text(label, 75)
     return {"type": "button", "action_id": action, "value": value, "text": text, **_STYLES.get(action, {})}

@@ -1,51 +1,24 @@
 """Draws a request's card, which goes on as the live card of the Task that it started."""
 
-import re
-from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from axonx_bot.actions import Action
-from axonx_bot.actions.schemas import with_defaults
 from axonx_bot.approvals import Policy
 from axonx_bot.reports.studio import task_link
 from axonx_bot.service import LOCAL
 from axonx_bot.slack.output import blocks, buttons
+from axonx_bot.slack.output.arguments import brief_arguments, default_lines
 from axonx_bot.slack.output.blocks import Block, Drawing, code, mention, mentions
 from axonx_bot.slack.output.listings import run_blocks
 from axonx_bot.store import Store
 from axonx_bot.store.requests import Request, RequestState
 from axonx_bot.store.runs import Run, RunState
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.text import literal, shorten
+from axonx_bot.support.text import shorten
 from axonx_bot.wording import Words
 
-MAX_LINE = 300
-MAX_ARGUMENTS = 1400  # characters, so at most 2,800 of Slack's units
 MAX_DEFAULTS = 300
-_PLAIN_NAME = re.compile(r"[A-Za-z0-9_.-]+")
-
-
-def argument_lines(arguments: Mapping[str, Any]) -> list[str]:
-    """`task` comes first, where no cut can hide it. An odd name is quoted, so that it cannot pass for a value."""
-    names = sorted(arguments, key=lambda name: name != "task")
-    return [f"{name if _PLAIN_NAME.fullmatch(name) else literal(name)}: {literal(arguments[name])}" for name in names]
-
-
-def default_lines(action: Action, redactor: Redactor) -> list[str]:
-    """The defaults that will apply, apart from empty ones. They are the Task's text, which nobody chose to show."""
-    unstated = dict(_added("", action.arguments, with_defaults(action.arguments, action.schema)))
-    return [redactor.log(line) for line in argument_lines(unstated)]
-
-
-def _added(path: str, stated: Any, whole: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(stated, list):
-        stated, whole = dict(enumerate(stated)), dict(enumerate(whole))
-    for name, value in whole.items() if isinstance(stated, dict) else ():
-        if name in stated:
-            yield from _added(f"{path}{name}.", stated[name], value)
-        elif value not in (None, "", {}):
-            yield f"{path}{name}", value
+MAX_OUTPUT = 1400
 
 
 class Cards:
@@ -57,24 +30,28 @@ class Cards:
         request, run = self._store.requests.get(number), self._store.runs.of_request(number)
         words, action, is_open = self._words, request.action, request.is_revocable
         title = words(f"card.{request.status}", user=mention(request.decided_by), voters=mentions(request.votes))
-        lines = argument_lines(action.arguments)
-        shown = shorten("\n".join(shorten(line, MAX_LINE) for line in lines), MAX_ARGUMENTS)
+        arguments, is_cut = brief_arguments(action.arguments)
         defaults = ", ".join(default_lines(action, self._redactor)) if is_open else ""
-        is_cut = shown != "\n".join(lines) or len(defaults) > MAX_DEFAULTS
-
-        drawn = [blocks.markup(f"{title} · {words('card.number', number=request.id)}\n{self._what(request)}")]
-        if shown:
-            drawn.append(blocks.preformatted(shown))
+        drawn = [
+            blocks.markup(f"{title} · {words('card.number', number=request.id)}\n{self._what(request)}"),
+            *arguments,
+        ]
         if defaults:
             drawn.append(blocks.small_plain(words("card.defaults", defaults=shorten(defaults, MAX_DEFAULTS))))
         if is_open and (warnings := self._warnings(action, is_cut)):
             drawn.append(blocks.markup(warnings))
         step, reason = request.steps[0], request.reason and words("card.reason", reason=request.reason)
-        if note := reason or step.delay or step.error or step.output:
+        if note := reason or step.delay or step.error:
             drawn.append(blocks.plain(note))
+        if step.output:
+            drawn.append(blocks.preformatted(shorten(step.output, MAX_OUTPUT)))
+        is_being_edited = request.state is RequestState.PENDING and self._store.interactions.is_editing(request.id)
         if request.state is RequestState.PENDING:
-            drawn.append(blocks.small_markup(self._standing(request)))
-        actions = [buttons.button(name, buttons.value_of(request), words) for name in _buttons(request, is_cut)]
+            drawn.append(
+                blocks.small_markup(words("card.being_edited") if is_being_edited else self._standing(request))
+            )
+        names = _buttons(request, is_being_edited, has_more=is_cut or len(defaults) > MAX_DEFAULTS)
+        actions = [buttons.button(name, buttons.value_of(request), words) for name in names]
         return f"{title} · {code(action.job)}", drawn + self._task_and_buttons(run, actions)
 
     def watch(self, number: int) -> Drawing:
@@ -118,6 +95,8 @@ class Cards:
         drawn = []
         if run:
             drawn = run_blocks(run.task_id, run.target, run.state, run.progress, self._words)
+            if run.progress.replaced_inputs:
+                drawn.insert(0, blocks.plain(self._words("card.replaced_inputs", inputs=run.progress.replaced_inputs)))
             names = [] if run.state in (RunState.REPLACED, RunState.DELETED) else [buttons.LOG]
             if names and (address := task_link(self._studio_url, run.target, run.task_id)):
                 drawn.append(blocks.small_link(address, self._words("report.card_studio")))
@@ -126,12 +105,14 @@ class Cards:
         return [*drawn, {"type": "actions", "elements": actions}] if actions else drawn
 
 
-def _buttons(request: Request, is_cut: bool) -> list[str]:
+def _buttons(request: Request, is_being_edited: bool, has_more: bool) -> list[str]:
+    is_pending = request.state is RequestState.PENDING and not is_being_edited
     offered = {
-        buttons.APPROVE: request.state is RequestState.PENDING,
+        buttons.APPROVE: is_pending,
         buttons.REJECT: request.is_revocable,
-        buttons.EDIT: request.state is RequestState.PENDING and request.action.is_editable,
+        buttons.EDIT: is_pending and request.action.is_editable,
         buttons.REASON: bool(request.decided_by) and not request.reason and not request.action.runs_in_turn,
-        buttons.DETAILS: is_cut,
+        buttons.CORRECT: request.can_be_corrected,
+        buttons.DETAILS: has_more,
     }
     return [name for name, is_offered in offered.items() if is_offered]

@@ -7,8 +7,8 @@ from typing import Any
 from axonx_bot.actions import Action
 from axonx_bot.actions.schemas import Schema, as_text, box_text, fields
 from axonx_bot.slack.output import blocks
+from axonx_bot.slack.output.arguments import default_lines, whole_arguments
 from axonx_bot.slack.output.blocks import Block, plain_text
-from axonx_bot.slack.output.cards import argument_lines, default_lines
 from axonx_bot.store.requests import Request
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.text import literal
@@ -18,9 +18,11 @@ EDIT = "edit"
 REASON = "reason"
 CHOOSE_TASK = "choose_task"
 SUBMIT = "submit"
+CORRECT = "correct"
 MAX_BLOCKS = 100
 MAX_OPTIONS = 100
 MAX_INPUT = 3000
+_FAULT = ":fault"
 
 
 def edit_form(action: Action, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
@@ -30,6 +32,32 @@ def edit_form(action: Action, about: Mapping[str, Any], redactor: Redactor, word
 def submit_form(action: Action, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
     heading = blocks.markup(blocks.code(action.arguments["task"]))
     return _modal(SUBMIT, about, [heading, *_inputs(action, redactor, words)], words)
+
+
+def correction_form(request: Request, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
+    form = _modal(CORRECT, about, _inputs(request.action.without_chosen_name(), redactor, words), words)
+    return with_fault(form, request.steps[0].error)
+
+
+def as_typed(view: Block, values: Mapping[str, str]) -> Block:
+    """A form that Slack has sent back, ready to be shown again with these values in its boxes."""
+    drawn = []
+    for block in view["blocks"]:
+        if (text := values.get(block.get("block_id", ""))) is not None:
+            element = {key: value for key, value in block["element"].items() if not key.startswith("initial_")}
+            chosen = [option for option in element.get("options", ()) if option["value"] == text]
+            initial = {"initial_option": chosen[0]} if chosen else {"initial_value": text}
+            block = block | {"element": element | initial if text else element}
+        drawn.append(block)
+    return {key: view[key] for key in ("type", "callback_id", "private_metadata", "title", "submit")} | {
+        "blocks": drawn
+    }
+
+
+def with_fault(form: Block, fault: str) -> Block:
+    """For a fault of the form as a whole, which no box should be blamed for."""
+    rest = [block for block in form["blocks"] if block.get("block_id") != _FAULT]
+    return form | {"blocks": [blocks.plain(f"⚠️ {fault}") | {"block_id": _FAULT}, *rest]}
 
 
 def reason_form(about: Mapping[str, Any], words: Words) -> Block:
@@ -46,7 +74,7 @@ def choose_task(tasks: Sequence[str], machines: Sequence[str], about: Mapping[st
 
 
 def details(request: Request, redactor: Redactor, words: Words) -> Block:
-    drawn = [blocks.preformatted(piece) for piece in blocks.pieces("\n".join(argument_lines(request.action.arguments)))]
+    drawn = whole_arguments(request.action.arguments)
     if defaults := "\n".join(default_lines(request.action, redactor)):
         drawn += [
             blocks.small_plain(words("card.defaults", defaults="")),
@@ -69,7 +97,7 @@ def _inputs(action: Action, redactor: Redactor, words: Words) -> list[Block]:
         if hint := _hint(field, words):
             block["hint"] = plain_text(redactor.log(hint), 2000)
         inputs.append(block)
-    return inputs[: MAX_BLOCKS - 1]
+    return inputs[: MAX_BLOCKS - 2]  # beside a heading and a fault
 
 
 def _control(field: Schema, text: str) -> Block:

@@ -1,0 +1,214 @@
+"""Commits each click, form and command, and only then acknowledges it. A worker hands it to its handler.
+
+A handler that is quick finishes before the acknowledgement, so a form can show its faults. A slow one goes on, also
+after a restart, and answers privately.
+"""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from slack_bolt.async_app import AsyncAck, AsyncRespond
+
+from axonx_bot.conversation.reception import MAX_A_MINUTE
+from axonx_bot.ops.recording import Recorder
+from axonx_bot.service import ServiceError
+from axonx_bot.slack.api import Api, SlackErrorAnswer
+from axonx_bot.slack.output import blocks, buttons, forms
+from axonx_bot.slack.output.blocks import Block
+from axonx_bot.store import Store
+from axonx_bot.store.interactions import Interaction
+from axonx_bot.store.outbox import Kind, Notice
+from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.workers import Lanes
+from axonx_bot.wording import Words
+
+log = logging.getLogger(__name__)
+
+ACK_SECONDS = 2.3
+_COMMAND = "command"
+
+
+@dataclass(frozen=True)
+class Press:
+    user: str
+    channel: str
+    thread_ts: str | None
+    value: str
+
+
+@dataclass(frozen=True)
+class Form:
+    user: str
+    about: Mapping[str, Any]
+    """What was put in the form when it was opened, with `channel` and `thread_ts` for a late answer."""
+    values: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Command:
+    user: str
+    channel: str
+    text: str
+
+
+type Body = dict[str, Any]
+type Listener = Callable[..., Awaitable[None]]
+type Outcome = list[Block] | Block | Refusal | None
+"""A private message, a view to show, a reason why not, or nothing where the answer is a card."""
+type Handler[In] = Callable[[In], Awaitable[Outcome]]
+
+
+class Acknowledger:
+    def __init__(self, store: Store, api: Api, words: Words, recorder: Recorder) -> None:
+        self._store, self._api, self._words, self._recorder = store, api, words, recorder
+        self._handlers: dict[str, Handler[Interaction]] = {}
+        self._waiting: dict[int, asyncio.Future[Outcome]] = {}  # listeners that have yet to acknowledge
+        self.lanes = Lanes(store.interactions.unhandled, self._handle, store.listen())
+
+    def button(self, action_id: str, handle: Handler[Press]) -> Listener:
+        async def handler(row: Interaction) -> Outcome:
+            return await self._opened(
+                row, await handle(Press(row.user, row.channel, row.thread_ts, row.payload["value"]))
+            )
+
+        async def listener(body: Body, ack: AsyncAck) -> None:
+            user, value = body["user"]["id"], body["actions"][0]["value"]
+            thread_ts = body["container"].get("thread_ts") or body.get("message", {}).get("thread_ts")
+            payload = {"value": value, "trigger": body["trigger_id"]}
+            id = self._commit(user, f"button:{action_id}", body.get("channel", {}).get("id", ""), thread_ts, payload)
+            self._recorder.write("click", user=user, button=action_id, number=int(value.split(":")[0]))
+            await self._outcome_in_time(id)
+            await ack()
+
+        self._handlers[f"button:{action_id}"] = handler
+        return listener
+
+    def form(self, callback_id: str, handle: Handler[Form], edits: Callable[[Form], int] | None = None) -> Listener:
+        """`edits` names the request that must not be approved until this form has been checked."""
+
+        async def listener(body: Body, ack: AsyncAck) -> None:
+            view = body["view"]
+            values = {name: _value(*inputs.values()) for name, inputs in view["state"]["values"].items()}
+            payload = {"view": forms.as_typed(view, values), "values": values}
+            form = _form(body["user"]["id"], payload)
+            place = (form.about["channel"], form.about.get("thread_ts"))
+            id = self._commit(form.user, f"form:{callback_id}", *place, payload, edits(form) if edits else None)
+            self._recorder.write("form", user=form.user, values=values)
+            match outcome := await self._outcome_in_time(id):
+                case Refusal() if outcome.fields and outcome.fields.keys() <= values.keys():
+                    await ack(response_action="errors", errors=dict(outcome.fields))
+                case Refusal():
+                    await ack(response_action="update", view=forms.with_fault(payload["view"], outcome.reason))
+                case dict():
+                    await ack(response_action="update", view=outcome)
+                case _:
+                    await ack()
+
+        self._handlers[f"form:{callback_id}"] = lambda row: handle(_form(row.user, row.payload))
+        return listener
+
+    def command(self, handle: Handler[Command]) -> Listener:
+        async def handler(row: Interaction) -> Outcome:
+            return await self._opened(row, await handle(Command(row.user, row.channel, row.payload["text"])))
+
+        async def listener(body: Body, ack: AsyncAck) -> None:
+            user, channel, text = body["user_id"], body["channel_id"], body.get("text", "")
+            if self._store.interactions.in_last_minute(user, _COMMAND) >= MAX_A_MINUTE:
+                await ack(text=self._words("limit.rate", limit=MAX_A_MINUTE))
+                return
+            payload = {"text": text, "trigger": body["trigger_id"], "response_url": body["response_url"]}
+            self._commit(user, _COMMAND, channel, None, payload)
+            self._recorder.write("command", user=user, channel=channel, text=text)
+            await ack()
+
+        self._handlers[_COMMAND] = handler
+        return listener
+
+    async def reopen(self, press: Press) -> Outcome:
+        """A form that was refused after it had closed, with what was typed."""
+        row = self._store.interactions.find(int(press.value))
+        kept: Block | None = row.payload.get("view") if row and row.user == press.user else None
+        return kept or Refusal(self._words("click.form_gone"))
+
+    def _commit(
+        self, user: str, name: str, channel: str, thread_ts: str | None, payload: Body, edits: int | None = None
+    ) -> int:
+        with self._store.write(durable=True):
+            self._redraw(edits)
+            return self._store.interactions.add(user, name, channel, thread_ts, payload, edits)
+
+    async def _outcome_in_time(self, id: int) -> Outcome:
+        waiting = self._waiting[id] = asyncio.get_running_loop().create_future()
+        try:
+            await asyncio.wait([waiting], timeout=ACK_SECONDS)
+        finally:
+            del self._waiting[id]
+        return waiting.result() if waiting.done() else None
+
+    async def _handle(self, id: int) -> None:
+        row = self._store.interactions.get(id)
+        try:
+            outcome = await self._handlers[row.name](row)
+        except ServiceError as error:
+            outcome = Refusal(self._words("click.axonx", error=error))
+        except Exception:
+            log.exception("An interaction failed")
+            outcome = Refusal(self._words("click.failed"))
+        if row.name == _COMMAND and isinstance(outcome, list | Refusal) and await self._responded(row, outcome):
+            outcome = None
+        is_shown_in_form = "view" in row.payload and id in self._waiting
+        with self._store.write():
+            self._redraw(row.edits_request)
+            self._store.interactions.finish(id, self._tell(row, outcome) if outcome and not is_shown_in_form else {})
+        if id in self._waiting:
+            self._waiting[id].set_result(outcome)
+
+    def _tell(self, row: Interaction, outcome: Outcome) -> Body:
+        """Gives what must be kept for the notice's button."""
+        reason = outcome.reason if isinstance(outcome, Refusal) else self._words("click.too_slow")
+        notice, kept = Notice(reason, only_for=row.user, is_plain=True), {}
+        if "view" in row.payload:
+            reopen = (self._words("button.reopen"), buttons.REOPEN, str(row.id))
+            notice = Notice(self._words("click.not_saved"), reason, only_for=row.user, buttons=[reopen])
+            kept = {"view": forms.with_fault(row.payload["view"], reason)}
+        thread = self._store.threads.at(row.channel, row.thread_ts or "")
+        self._store.outbox.notice(thread.id if thread else row.channel or row.user, f"interaction-{row.id}", notice)
+        return kept
+
+    async def _responded(self, row: Interaction, outcome: list[Block] | Refusal) -> bool:
+        """A command's own address works in a channel that the bot is not in, but only for half an hour."""
+        shown = [blocks.plain(outcome.reason)] if isinstance(outcome, Refusal) else outcome
+        respond = AsyncRespond(response_url=row.payload["response_url"], proxy=self._api.proxy)
+        try:
+            return (await respond(text="AxonX", blocks=shown, **blocks.NO_UNFURLING)).status_code == 200
+        except (aiohttp.ClientError, TimeoutError) as error:
+            log.warning("Could not answer a command: %s", type(error).__name__)
+            return False
+
+    async def _opened(self, row: Interaction, outcome: Outcome) -> Outcome:
+        if not isinstance(outcome, dict):
+            return outcome
+        try:
+            await self._api.call("views.open", trigger_id=row.payload["trigger"], view=outcome)
+        except SlackErrorAnswer as error:
+            if error.code not in ("expired_trigger_id", "exchanged_trigger_id"):
+                raise
+            return Refusal(self._words("click.too_slow"))
+        return None
+
+    def _redraw(self, request_id: int | None) -> None:
+        if request_id and (request := self._store.requests.find(request_id)):
+            self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id)
+
+
+def _form(user: str, payload: Body) -> Form:
+    return Form(user, json.loads(payload["view"]["private_metadata"]), payload["values"])
+
+
+def _value(field: Mapping[str, Any]) -> str:
+    return str((field.get("selected_option") or field).get("value") or "")

@@ -1,0 +1,73 @@
+"""Draws an action's arguments, so that each value's type and its every character can be read."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from axonx_bot.actions import Action
+from axonx_bot.actions.schemas import with_defaults
+from axonx_bot.slack.output import blocks
+from axonx_bot.slack.output.blocks import Block
+from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.text import literal, shorten, visible
+
+MAX_LINE = 300
+MAX_ARGUMENTS = 1400  # characters, so at most 2,800 of Slack's units
+MAX_TEXT_BLOCKS = 3
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_.-]+")
+
+
+def brief_arguments(arguments: Mapping[str, Any]) -> tuple[list[Block], bool]:
+    """As much as fits a card, and whether anything is left out."""
+    lines, texts = _split(arguments)
+    shown = shorten("\n".join(shorten(line, MAX_LINE) for line in lines), MAX_ARGUMENTS)
+    drawn = [blocks.preformatted(shown)] if shown else []
+    for name, text in texts.items():
+        drawn += [blocks.small_plain(f"{name}:"), blocks.preformatted(shorten(text, MAX_ARGUMENTS))]
+    return drawn, shown != "\n".join(lines) or any(len(text) > MAX_ARGUMENTS for text in texts.values())
+
+
+def whole_arguments(arguments: Mapping[str, Any]) -> list[Block]:
+    lines, texts = _split(arguments)
+    drawn = [blocks.preformatted(piece) for piece in blocks.pieces("\n".join(lines))] if lines else []
+    for name, text in texts.items():
+        drawn += [blocks.small_plain(f"{name}:"), *map(blocks.preformatted, blocks.pieces(text))]
+    return drawn
+
+
+def _split(arguments: Mapping[str, Any]) -> tuple[list[str], dict[str, str]]:
+    """Text of several lines, such as code, gets a block of its own, where no line can pass for another argument."""
+    names = [name for name, value in arguments.items() if isinstance(value, str) and _is_block(value)][:MAX_TEXT_BLOCKS]
+    texts = {_name(name): "\n".join(map(visible, arguments[name].split("\n"))) for name in names}
+    return argument_lines({name: value for name, value in arguments.items() if name not in names}), texts
+
+
+def _is_block(text: str) -> bool:
+    """A long run of empty lines could push the rest out of sight, so such text stays on one line."""
+    return "\n" in text.strip() and not re.search(r"(?:\n *){5}", text)
+
+
+def _name(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) else literal(name)
+
+
+def argument_lines(arguments: Mapping[str, Any]) -> list[str]:
+    """`task` comes first, where no cut can hide it. An odd name is quoted, so that it cannot pass for a value."""
+    names = sorted(arguments, key=lambda name: name != "task")
+    return [f"{_name(name)}: {literal(arguments[name])}" for name in names]
+
+
+def default_lines(action: Action, redactor: Redactor) -> list[str]:
+    """The defaults that will apply, apart from empty ones. They are the Task's text, which nobody chose to show."""
+    unstated = dict(_added("", action.arguments, with_defaults(action.arguments, action.schema)))
+    return [redactor.log(line) for line in argument_lines(unstated)]
+
+
+def _added(path: str, stated: Any, whole: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(stated, list):
+        stated, whole = dict(enumerate(stated)), dict(enumerate(whole))
+    for name, value in whole.items() if isinstance(stated, dict) else ():
+        if name in stated:
+            yield from _added(f"{path}{name}.", stated[name], value)
+        elif value not in (None, "", {}):
+            yield f"{path}{name}", value
