@@ -3,18 +3,21 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
 
 from axonx_bot.agent import Pool
 from axonx_bot.conversation.context import ContextBudget
 from axonx_bot.conversation.protocols import Chat, Reply, Undeliverable
+from axonx_bot.conversation.slots import Slots
 from axonx_bot.conversation.turn import TurnRun
 from axonx_bot.execution import HeldCalls
 from axonx_bot.ops import logs, metrics
+from axonx_bot.ops.outages import Outages, Postponed
 from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
+from axonx_bot.store.faults import CannotWrite
 from axonx_bot.store.inbox import ItemState
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.turns import Answer, Ending, Turn, TurnState
@@ -41,21 +44,29 @@ class TurnQueue:
         new_run: Callable[[Turn, Reply], TurnRun],
         settings: BotFile,
         words: Words,
+        outages: Outages,
     ) -> None:
         self._store, self._chat, self._pool, self._budget, self._held = store, chat, pool, budget, held
-        self._new_run, self._words = new_run, words
+        self._new_run, self._words, self._outages = new_run, words, outages
         self._running: dict[int, TurnRun] = {}
+        self._replies: dict[int, Reply] = {}
         self._paused: set[int] = set()
-        self._compacting: set[int] = set()
-        self._limit, self._day_cap_usd = settings.turns.max_concurrent, settings.spending.per_day_usd
-        self.lanes = Lanes(self._due, self._serve, store.listen(), self._limit)
+        self._postponed: dict[int, str] = {}  # each thread's channel
+        self._slots, self._day_cap_usd = Slots(settings.turns.max_concurrent), settings.spending.per_day_usd
+        self._wake = store.listen()
+        self.lanes = Lanes(self._due, self._serve, self._wake, admit=self._admit)
 
     def has_turn(self, thread_id: int) -> bool:
         return bool(self._store.turns.open_in(thread_id) or self._store.inbox.in_state(thread_id, ItemState.WAITING))
 
     def must_wait(self, thread_id: int) -> bool:
-        ahead = {*self._due(), *self._compacting}
-        return thread_id in ahead or len(ahead) >= self._limit
+        """For the thread's next new message."""
+        item = self._store.inbox.first_in_state(thread_id, ItemState.NEW)
+        has_room = self._slots.has_room_for(item.user if item else "", self._store.turns.wanting_the_model())
+        return self._slots.is_held_by(thread_id) or thread_id in self._due() or not has_room
+
+    def is_token_dead(self) -> bool:
+        return bool(self._outages.token_error)
 
     def stop(self, thread_id: int, said_at: float) -> None:
         """End the thread's turn, or the one that is next. A `stop` that arrives late ends no turn asked after it."""
@@ -68,8 +79,10 @@ class TurnQueue:
         if turn is None:  # it has shown nothing, so it need not wait for a free place in order to end
             with store.write():
                 self._end(self._begin(thread_id), Ending.STOPPED)
-        elif turn.state is TurnState.RUNNING:
+        else:
             store.turns.ask_to_stop(turn)
+            if reply := self._replies.get(thread_id):
+                reply.stop()
             if run := self._running.get(thread_id):
                 run.stop()
 
@@ -89,10 +102,29 @@ class TurnQueue:
         threads = (*self._store.turns.threads_with_open_turn(), *self._store.inbox.threads_with(ItemState.WAITING))
         return [thread_id for thread_id in dict.fromkeys(threads) if thread_id not in self._paused]
 
+    def _admit(self, threads: list[int]) -> Iterator[int]:
+        """A turn that has only to be delivered needs no slot."""
+        wanting = self._store.turns.wanting_the_model() if threads else {}
+        ready = [id for id in threads if not self._outages.is_resting(self._postponed.get(id, ""))]
+        yield from (id for id in ready if id not in wanting)
+        yield from self._slots.hand_out({id: wanting[id] for id in ready if id in wanting})
+
     async def _serve(self, thread_id: int) -> None:
+        self._postponed.pop(thread_id, None)
+        try:
+            if thread_id in self._paused:
+                return
+            if not self.has_turn(thread_id):  # its message was just deleted, or cannot be read
+                raise RetryAfter(1)
+            await self._take_turn(thread_id)
+        except Postponed:
+            self._postponed[thread_id] = self._store.threads.get(thread_id).channel
+        finally:
+            self._replies.pop(thread_id, None)
+            self._slots.release(thread_id)
+
+    async def _take_turn(self, thread_id: int) -> None:
         store = self._store
-        if thread_id in self._paused or not self.has_turn(thread_id):
-            return
         begun_earlier = store.turns.open_in(thread_id)
         turn = begun_earlier or self._begin(thread_id)
         logs.turn_id.set(turn.id)
@@ -102,14 +134,25 @@ class TurnQueue:
         self._held.close(thread_id)
         asked_at = None if begun_earlier else store.inbox.of_turn(turn.id)[-1].received_at
         async with self._chat.reply(store.threads.get(thread_id), turn, asked_at) as reply:
-            if turn.state is TurnState.RUNNING:
-                await self._answer(turn, reply)
-            await self._deliver(store.turns.get(turn.id), reply)
-        self._compacting.add(thread_id)
+            self._replies[thread_id] = reply
+            try:
+                if turn.state is TurnState.RUNNING:
+                    await self._answer(turn, reply)
+                # Side by side, so that the slot is free as soon as the model is, however slow Slack may be.
+                work = (self._deliver(store.turns.get(turn.id), reply), self._compact_and_release(turn))
+                for outcome in await asyncio.gather(*work, return_exceptions=True):
+                    if outcome is not None:
+                        raise outcome
+            except Undeliverable as refusal:
+                self._end(replace(store.turns.get(turn.id), error=str(refusal)), Ending.UNDELIVERED)
+
+    async def _compact_and_release(self, turn: Turn) -> None:
         try:
-            await self._budget.compact_if_nearly_full(turn)
+            if self._slots.is_held_by(turn.thread_id):
+                await self._budget.compact_if_nearly_full(turn)
         finally:
-            self._compacting.remove(thread_id)
+            self._slots.release(turn.thread_id)
+            self._wake.set()
 
     def _begin(self, thread_id: int) -> Turn:
         """Waiting messages in a row from one person make one turn, along with the context so far."""
@@ -126,24 +169,36 @@ class TurnQueue:
         return turn
 
     async def _answer(self, turn: Turn, reply: Reply) -> None:
-        turns = self._store.turns
+        store = self._store
         if ending := self._reason_not_to_run(turn):
-            turns.store_answer(turn, Answer(ending))
+            store.turns.store_answer(turn, Answer(ending))
             return
-        turns.count_attempt(turn)
-        run = self._running[turn.thread_id] = self._new_run(turn, reply)
         try:
-            self._store_answer(turn, await run.answer())
+            async with reply.while_slack_can_show():
+                if store.turns.get(turn.id).ending:  # it was stopped while Slack was being tried
+                    raise RetryAfter(0)
+                store.turns.count_attempt(turn)
+                run = self._running[turn.thread_id] = self._new_run(turn, reply)
+                answer = await run.answer()
+            del self._running[turn.thread_id]
+            await store.patiently(lambda: self._store_answer(turn, answer))
             await run.name_new_session()
         except asyncio.CancelledError:
-            turns.take_back_attempt(turn)  # an orderly shutdown is not the turn's fault
+            with suppress(CannotWrite):
+                store.turns.take_back_attempt(turn)  # an orderly shutdown is not the turn's fault
+            raise
+        except (Postponed, CannotWrite):  # nor are these
+            self._running.pop(turn.thread_id, None)
+            await store.patiently(lambda: store.turns.take_back_attempt(turn))
             raise
         finally:
-            del self._running[turn.thread_id]
-            self._held.close(turn.thread_id)
+            self._running.pop(turn.thread_id, None)
+            with suppress(CannotWrite):  # it is done again before the turn ends
+                self._held.close(turn.thread_id)
 
     def _store_answer(self, turn: Turn, answer: Answer) -> None:
         store = self._store
+        store.turns.save_usage()
         with store.write():
             store.turns.store_answer(turn, answer)
             if answer.session_id:
@@ -160,14 +215,21 @@ class TurnQueue:
         return Ending.DAY_CAP if cap and self._store.turns.cost_since(midnight) >= cap else None
 
     async def _deliver(self, turn: Turn, reply: Reply) -> None:
-        try:
-            last_ts = await reply.finish(turn.answer)
-        except Undeliverable as refusal:
-            self._end(replace(turn, error=str(refusal)), Ending.UNDELIVERED)
-            return
-        with self._store.write():
+        if turn.ending is Ending.STOPPED:
+            reply.stop()
+        last_ts = await reply.finish(turn.answer)
+        await self._store.patiently(lambda: self._mark_delivered(turn.id, last_ts, reply.too_long_for_messages()))
+
+    def _mark_delivered(self, turn_id: int, last_ts: str | None, whole_text: str | None) -> None:
+        store = self._store
+        turn = store.turns.get(turn_id)  # it may have been stopped on its way
+        self._held.close(turn.thread_id)
+        with store.write():
             if last_ts:
-                self._store.threads.mark_answered(turn.thread_id, last_ts)
+                store.threads.mark_answered(turn.thread_id, last_ts)
+            if whole_text and turn.ending is not Ending.STOPPED:
+                store.outbox.notice(turn.thread_id, f"long-{turn.id}", Notice(self._words("delivery.as_file")))
+                store.outbox.file(turn.thread_id, f"long-{turn.id}", f"answer-{turn.id}.md", whole_text.encode())
             self._end(turn, turn.ending or Ending.ANSWERED)
 
     def _end(self, turn: Turn, ending: Ending) -> None:

@@ -7,18 +7,23 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from axonx_bot.ops import metrics
+from axonx_bot.ops.health import Health
 from axonx_bot.settings import Address
 from axonx_bot.store import Store
 from axonx_bot.support.errors import SetupError
 
 
-def monitor_app(store: Store, checks: Mapping[str, Callable[[], Awaitable[bool]]]) -> web.Application:
-    async def health(_: web.Request) -> web.Response:
+def monitor_app(store: Store, checks: Mapping[str, Callable[[], Awaitable[bool]]], health: Health) -> web.Application:
+    async def liveness(_: web.Request) -> web.Response:
         return web.json_response({"alive": True})
 
     async def readiness(_: web.Request) -> web.Response:
         results = {name: await check() for name, check in checks.items()}
-        return web.json_response(results, status=200 if all(results.values()) else 503)
+        # One archived channel must not take the bot out of service, so `waiting` does not count.
+        details = {"problems": health.problems(), "waiting": health.waiting()}
+        is_ready = all(results.values()) and not details["problems"]
+        body = results | {name: detail for name, detail in details.items() if detail}
+        return web.json_response(body, status=200 if is_ready else 503)
 
     async def scrape(_: web.Request) -> web.Response:
         metrics.queue_depth.set(store.inbox.depth())
@@ -26,7 +31,7 @@ def monitor_app(store: Store, checks: Mapping[str, Callable[[], Awaitable[bool]]
         return web.Response(body=generate_latest(metrics.REGISTRY), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     app = web.Application()
-    app.add_routes([web.get("/healthz", health), web.get("/readyz", readiness), web.get("/metrics", scrape)])
+    app.add_routes([web.get("/healthz", liveness), web.get("/readyz", readiness), web.get("/metrics", scrape)])
     return app
 
 

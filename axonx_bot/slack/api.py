@@ -5,10 +5,11 @@ A call that must happen goes at once, and waits only if Slack says 429. A call t
 """
 
 import asyncio
+import logging
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +18,15 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from axonx_bot.ops import metrics
+from axonx_bot.ops.outages import Outages
 from axonx_bot.settings.environment import SlackSettings
+from axonx_bot.slack import errors
+from axonx_bot.slack.errors import SlackBusy, SlackError, SlackErrorAnswer, SlackNoAnswer
 from axonx_bot.support.errors import SetupError
+
+__all__ = ["Api", "Identity", "SlackBusy", "SlackError", "SlackErrorAnswer", "SlackNoAnswer", "open_api"]
+
+log = logging.getLogger(__name__)
 
 CALLS_A_MINUTE = {
     "chat.startStream": 20,
@@ -39,35 +47,6 @@ _JSON_METHODS = (
     "agents.",
     "views.",
 )
-_SERVER_ERRORS = (
-    "internal_error",
-    "fatal_error",
-    "service_unavailable",
-    "request_timeout",
-    "messaging_processing_failed",
-    "team_added_to_org",
-    "org_login_required",
-)
-
-
-class SlackError(Exception):
-    pass
-
-
-class SlackErrorAnswer(SlackError):
-    """Slack said no, and changed nothing."""
-
-    def __init__(self, code: str) -> None:
-        super().__init__(code)
-        self.code = code
-
-
-class SlackBusy(SlackError):
-    """Rate-limited, for a caller that would not wait. Nothing changed."""
-
-
-class SlackNoAnswer(SlackError):
-    """No usable reply came, so a write may or may not have happened."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +62,7 @@ class Identity:
 class Api:
     def __init__(self, settings: SlackSettings, http: aiohttp.ClientSession) -> None:
         self.settings, self.http = settings, http
+        self.outages = Outages()
         # The SDK's default handler sends again after a dropped connection, which posts a message twice.
         self._client = AsyncWebClient(
             settings.bot_token, settings.api_url, CALL_SECONDS, session=http, retry_handlers=[]
@@ -139,6 +119,11 @@ class Api:
         scopes = frozenset(filter(None, me["scopes"].replace(" ", "").split(",")))
         return Identity(me["user_id"], me["bot_id"], me["team_id"], me.get("enterprise_id") or "", me["url"], scopes)
 
+    async def try_token(self) -> None:
+        """The outcome is noted in `outages`, like that of any call."""
+        with suppress(SlackError):
+            await self.call("auth.test", wait=False)
+
     async def check_app_token(self) -> None:
         try:
             await self.retrying("apps.connections.open", token=self.settings.app_token)
@@ -163,20 +148,28 @@ class Api:
         except SlackApiError as error:
             status = getattr(error.response, "status_code", 500)
             data = getattr(error.response, "data", None)
-            slacks_code = data.get("error") if isinstance(data, dict) else None  # a proxy's error has none
+            answer = data if isinstance(data, dict) else {}
+            slacks_code = answer.get("error")  # a proxy's error has none
             code = str(slacks_code or status)
             metrics.slack_errors.labels(method, code).inc()
-            if status == 429 or code in ("ratelimited", "rate_limited"):
+            if status == 429 or code in errors.RATE_LIMITED:
                 self._blocked_until[limit] = time.monotonic() + max(
                     float(error.response.headers.get("Retry-After", 1)), 0.1
                 )
                 return None
-            is_final = slacks_code and status < 500 and code not in _SERVER_ERRORS
-            raise (SlackErrorAnswer(code) if is_final else SlackNoAnswer(code)) from None
+            if detail := errors.detail_of(answer):
+                log.warning("Slack refused %s with %s: %.1000s", method, code, detail)
+            if code in errors.TOKEN_NEEDS_REPAIR and "token" not in given:
+                self.outages.note_token(code)
+            raise (errors.error_for(method, code) if slacks_code and status < 500 else SlackNoAnswer(code)) from None
         except (aiohttp.ClientError, SlackClientError, TimeoutError, ValueError) as error:
             metrics.slack_errors.labels(method, "no_reply").inc()
             raise SlackNoAnswer(type(error).__name__) from None
         assert isinstance(response.data, dict)
+        if "token" not in given:
+            self.outages.note_token("")
+        if method in ("chat.postMessage", "chat.update", "chat.startStream"):
+            self.outages.note_write(given["channel"])
         return {**response.data, "scopes": response.headers.get("x-oauth-scopes", "")}
 
 

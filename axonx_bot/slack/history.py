@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from axonx_bot.slack.api import Api, Identity, SlackErrorAnswer
+from axonx_bot.slack.errors import SlackNeedsRepair
 from axonx_bot.store.threads import Thread
 
 log = logging.getLogger(__name__)
@@ -57,15 +58,19 @@ class History:
         query: dict[str, Any] = {"channel": channel, "oldest": ts, "include_all_metadata": "true", "limit": 999}
         try:
             page = await self._api.retrying("conversations.history", **query)
+        except SlackNeedsRepair:
+            raise
         except SlackErrorAnswer as error:
             log.warning("Could not look for a lost message in %s: %s", channel, error)
             return []
         return [_own(message) for message in reversed(page["messages"]) if message.get("user") == self._me.user]
 
     async def ours_after(self, thread: Thread, ts: str) -> list[OwnMessage]:
-        """Empty if Slack will not let us look, since saying a thing twice is better than never saying it."""
+        """Empty if Slack will never let us look, since saying a thing twice is better than never saying it."""
         try:
             messages = await self.after(thread, max(ts, thread.ts, key=Decimal))
+        except SlackNeedsRepair:
+            raise
         except SlackErrorAnswer as refusal:
             log.warning("Could not look for a lost message in %s: %s", thread.channel, refusal)
             return []

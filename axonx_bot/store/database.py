@@ -1,6 +1,9 @@
 """Opens the database: one bot at a time, and only if this version knows its whole layout."""
 
+import asyncio
 import fcntl
+import logging
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -24,10 +27,16 @@ from axonx_bot.store.threads import Thread, Threads
 from axonx_bot.store.turns import Turn, Turns
 from axonx_bot.support.errors import SetupError
 
+log = logging.getLogger(__name__)
+
+OLDEST_SQLITE = (3, 24)  # the first with upserts
+SPARE_BYTES = 256 * 1024  # a disk with less room counts as full
+
 
 class Store(Connection):
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, path: Path) -> None:
         super().__init__(db)
+        self._path = path
         self.threads = Threads(self, Thread)
         self.inbox = Inbox(self, Item)
         self.interactions = Interactions(self, Interaction)
@@ -60,7 +69,7 @@ class Store(Connection):
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA secure_delete = ON")
             migrations.apply(db)
-            yield cls(db)
+            yield cls(db, path)
 
     @classmethod
     @contextmanager
@@ -71,12 +80,12 @@ class Store(Connection):
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
             db = _checked(connection, path)
             if not migrations.pending(db):
-                yield cls(db)
+                yield cls(db, path)
                 return
             with closing(sqlite3.connect("")) as copy:
                 connection.backup(copy)
                 migrations.apply(db := Database(copy))
-                yield cls(db)
+                yield cls(db, path)
 
     @staticmethod
     def is_held(path: Path) -> bool:
@@ -120,12 +129,49 @@ class Store(Connection):
         except sqlite3.DatabaseError:
             return False
 
+    async def check_integrity(self) -> None:
+        """Finds damage in pages that no query has needed yet. It reads the whole file, so it has its own thread."""
+        if await asyncio.to_thread(_is_corrupt, self._path):
+            self.faults.note_corruption()
+
+    def is_disk_full(self) -> bool:
+        return shutil.disk_usage(self._path.parent).free < SPARE_BYTES
+
+    def try_disk(self) -> None:
+        """Raises CannotWrite unless there is room again. A small write proves nothing: it may fit in a used page."""
+        with self.write():
+            self.db.execute(f"CREATE TABLE disk_probe AS SELECT zeroblob({SPARE_BYTES})")
+            self.db.execute("DROP TABLE disk_probe")
+        self.faults.disk_error = ""
+        log.info("The database can be written again")
+
     def purge(self) -> None:
         """Empty the write-ahead log, which still holds the text that was just deleted."""
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
 
+def _is_corrupt(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+            return bool(connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)])
+    except sqlite3.DatabaseError as error:
+        return not isinstance(error, sqlite3.OperationalError)
+
+
+def _check_sqlite() -> None:
+    needed = f"SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, with its JSON functions"
+    problem = SetupError(f"Python here has SQLite {sqlite3.sqlite_version}; use a Python that has {needed}")
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise problem
+    try:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.execute("SELECT json('1')")
+    except sqlite3.OperationalError:
+        raise problem from None
+
+
 def _checked(connection: sqlite3.Connection, path: Path) -> Database:
+    _check_sqlite()
     try:
         db = Database(connection)
         applied = {step.name for step in migrations.applied(db)}

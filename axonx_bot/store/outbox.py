@@ -72,6 +72,8 @@ class Due:
     is_new_message: bool
     urgent: bool
     tried_at: float
+    channel: str
+    """Or the person, for a direct message."""
 
 
 class Outbox(Table[Post]):
@@ -92,15 +94,18 @@ class Outbox(Table[Post]):
         self._insert(on_conflict, destination=to, kind=kind, key=str(key), urgent=urgent, created_at=self._now())
 
     def due(self) -> list[Due]:
-        sql = f"SELECT id, destination, {_IS_NEW_MESSAGE}, urgent, tried_at FROM outbox WHERE {_IS_DUE} ORDER BY id"
-        return [Due(*row) for row in self._connection.db.execute(sql, [self._now()])]
+        channel = "coalesce((SELECT channel FROM threads WHERE threads.id = destination), destination)"
+        columns = f"id, destination, {_IS_NEW_MESSAGE}, urgent, CAST(tried_at AS REAL), {channel}"
+        return [
+            Due(*row) for row in self._query(f"SELECT {columns} FROM outbox WHERE {_IS_DUE} ORDER BY id", self._now())
+        ]
 
     def is_behind(self, *, urgent_only: bool) -> bool:
         return self._exists("wanted > drawn AND urgent >= ?", urgent_only)
 
-    def next_message(self, to: Destination) -> Post:
+    def next_message(self, to: Destination) -> int:
         where = f"{_IS_DUE} AND {_IS_NEW_MESSAGE} AND +destination = ? ORDER BY id LIMIT 1"
-        return self._select(where, self._now(), to)[0]
+        return int(self._column(f"SELECT id FROM outbox WHERE {where}", self._now(), to)[0])
 
     def card_ts(self, to: Destination, kind: Kind, key: int) -> str | None:
         post = self._first("destination = ? AND kind = ? AND key = ?", to, kind, str(key))
@@ -128,8 +133,9 @@ class Outbox(Table[Post]):
         """Slack has it, so its text and data need not be kept."""
         self._set(post.id, drawn=post.wanted, failures=0, tried_at=self._now(), body={}, data=None)
 
-    def fail(self, post: Post) -> None:
-        self._set(post.id, failures=post.failures + 1, tried_at=self._now())
+    def fail(self, id: int) -> None:
+        """By ID, since the row may be one that cannot be read."""
+        self._execute("UPDATE outbox SET failures = failures + 1, tried_at = ? WHERE id = ?", self._now(), id)
 
     def _add(self, to: Destination, kind: Kind, key: str, **values: Any) -> bool:
         return bool(self._insert("DO NOTHING", destination=to, kind=kind, key=key, created_at=self._now(), **values))

@@ -4,14 +4,17 @@ import asyncio
 import json
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 from sqlite_utils import Database
 
+from axonx_bot.store.faults import CannotWrite, Faults, UnreadableRow
 from axonx_bot.support.text import well_formed
+
+LOCK_SECONDS = 0.1
 
 
 class Connection:
@@ -20,6 +23,11 @@ class Connection:
         self.now: Callable[[], float] = time.time
         self._listeners: list[asyncio.Event] = []
         self._is_durable = False
+        self.faults = Faults()
+        self.is_reading_row = False
+        self._may_wait_long = True
+        self._line_for_lock = asyncio.Lock()
+        db.conn.text_factory = _text
 
     def listen(self) -> asyncio.Event:
         """An event that is set after every commit."""
@@ -39,10 +47,53 @@ class Connection:
             return
         self._is_durable = durable
         self.db.conn.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-        with self.db.atomic():
+        with self._transaction():
             yield
         for listener in self._listeners:
             listener.set()
+
+    def stop_waiting_for_locks(self) -> None:
+        """From now on a write that meets another process's lock soon raises CannotWrite, and the event loop goes on."""
+        self._may_wait_long = False
+        self._wait_for_locks(LOCK_SECONDS)
+
+    async def unlocked(self) -> None:
+        """Wait, in order of arrival, until no other process holds the lock."""
+        async with self._line_for_lock:
+            while True:
+                with suppress(CannotWrite), self._transaction():
+                    return
+                if self.faults.locked_since is None:
+                    return
+                await asyncio.sleep(LOCK_SECONDS)
+
+    async def patiently(self, write: Callable[[], object]) -> None:
+        """For a write whose content is only in memory: try until the lock is free and the disk has room."""
+        while True:
+            try:
+                write()
+                return
+            except CannotWrite as later:
+                await asyncio.sleep(later.seconds)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        connection, was_locked = self.db.conn, self.faults.locked_since is not None
+        if was_locked:
+            self._wait_for_locks(0)  # or the short waits of many writers would add up
+        try:
+            with self.faults.noted():
+                connection.execute("BEGIN IMMEDIATE")
+                self.faults.locked_since = None
+                with connection:
+                    yield
+        finally:
+            if was_locked:
+                self._wait_for_locks(LOCK_SECONDS)
+
+    def _wait_for_locks(self, seconds: float) -> None:
+        if not self._may_wait_long:
+            self.db.conn.execute(f"PRAGMA busy_timeout = {1000 * seconds:.0f}")
 
 
 class Table[Row]:
@@ -54,7 +105,8 @@ class Table[Row]:
         self._row = TypeAdapter(row)
 
     def get(self, id: int) -> Row:
-        return self._select("id = ?", id)[0]
+        rows = list(self._each("id = ?", id))
+        return rows[0]
 
     def find(self, id: int) -> Row | None:
         return self._first("id = ?", id)
@@ -69,25 +121,52 @@ class Table[Row]:
         return self._connection.now()
 
     def _select(self, where: str, *parameters: Any) -> list[Row]:
-        return list(self._each(where, *parameters))
+        """Leaves out a row that cannot be read, so that it stops no other work. `/readyz` names it."""
+        if self._connection.is_reading_row:  # a value that lacked one of its parts would be a wrong value
+            return list(self._each(where, *parameters))
+        rows = []
+        for stored in self._stored(where, *parameters):
+            with suppress(UnreadableRow):
+                rows.append(self._read(stored))
+        return rows
 
     def _each(self, where: str, *parameters: Any) -> Iterator[Row]:
-        cursor = self._connection.db.execute(f"SELECT * FROM {self.name} WHERE {where}", parameters)
-        columns = [column[0] for column in cursor.description]
-        for values in cursor:
-            row = dict(zip(columns, values, strict=True))
-            row |= {column: json.loads(row[column]) for column in self.json_columns}
-            yield self._row.validate_python(self._with_related(row))
+        """Raises UnreadableRow, as `get`, `find` and `_first` do."""
+        return map(self._read, self._stored(where, *parameters))
+
+    def _stored(self, where: str, *parameters: Any) -> Iterator[dict[str, Any]]:
+        with self._connection.faults.noted():
+            cursor = self._connection.db.execute(f"SELECT * FROM {self.name} WHERE {where}", parameters)
+            columns = [column[0] for column in cursor.description]
+            for values in cursor:
+                yield dict(zip(columns, values, strict=True))
+
+    def _read(self, stored: dict[str, Any]) -> Row:
+        connection, id = self._connection, stored["id"]
+        was_reading, connection.is_reading_row = connection.is_reading_row, True
+        try:
+            row = stored | {column: json.loads(stored[column]) for column in self.json_columns}
+            return self._row.validate_python(self._with_related(row))
+        except (ValueError, TypeError, LookupError, RecursionError) as error:
+            unreadable = UnreadableRow(f"row {id} of {self.name} cannot be read: {_cause(error)}")
+            connection.faults.note_row(self.name, id, unreadable, lambda: self.find(id))
+            raise unreadable from None
+        finally:
+            connection.is_reading_row = was_reading
 
     def _with_related(self, row: dict[str, Any]) -> dict[str, Any]:
         """For a value that also holds rows of another table."""
         return row
 
     def _first(self, where: str, *parameters: Any) -> Row | None:
-        return next(iter(self._select(f"{where} LIMIT 1", *parameters)), None)
+        return next(iter(list(self._each(f"{where} LIMIT 1", *parameters))), None)
 
     def _column(self, sql: str, *parameters: Any) -> list[Any]:
-        return [row[0] for row in self._connection.db.execute(sql, parameters)]
+        return [row[0] for row in self._query(sql, *parameters)]
+
+    def _query(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._connection.faults.noted():
+            return self._connection.db.execute(sql, parameters).fetchall()
 
     def _exists(self, where: str, *parameters: Any) -> bool:
         return bool(self._column(f"SELECT EXISTS (SELECT 1 FROM {self.name} WHERE {where})", *parameters)[0])
@@ -117,6 +196,21 @@ class Table[Row]:
             json.dumps(value, default=to_jsonable_python) if column in self.json_columns else _storable(value)
             for column, value in values.items()
         ]
+
+
+def _text(stored: bytes) -> str | bytes:
+    """Broken text stays bytes, so that it fails its own row and not the whole query."""
+    try:
+        return stored.decode()
+    except UnicodeDecodeError:
+        return stored
+
+
+def _cause(error: Exception) -> str:
+    """Pydantic's own message would quote the row."""
+    if isinstance(error, ValidationError):
+        return ", ".join(f"{'.'.join(map(str, fault['loc']))} ({fault['type']})" for fault in error.errors())
+    return type(error).__name__
 
 
 def _storable(value: Any) -> Any:

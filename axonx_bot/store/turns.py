@@ -4,10 +4,12 @@ running -> answered -> done. Only the turn queue moves a turn.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
-from axonx_bot.store.table import Table
+from axonx_bot.store.faults import CannotWrite
+from axonx_bot.store.table import Connection, Table
 
 
 class TurnState(StrEnum):
@@ -66,6 +68,10 @@ class Turns(Table[Turn]):
     name = "turns"
     json_columns = ("steps",)
 
+    def __init__(self, connection: Connection, row: type[Turn]) -> None:
+        super().__init__(connection, row)
+        self._unsaved_usage: list[tuple[Turn, int, int, float]] = []
+
     def begin(self, thread_id: int, user: str) -> Turn:
         return self.get(self._insert(thread_id=thread_id, user=user, state=TurnState.RUNNING, started_at=self._now()))
 
@@ -76,8 +82,8 @@ class Turns(Table[Turn]):
         self._set(turn.id, attempts=turn.attempts)
 
     def ask_to_stop(self, turn: Turn) -> None:
-        """Stored, so that the turn does not run again after a crash."""
-        self._update("id = ? AND state = 'running'", [turn.id], ending=Ending.STOPPED)
+        """Stored, so that the turn neither runs nor is delivered after a crash."""
+        self._update("id = ? AND state != 'done'", [turn.id], ending=Ending.STOPPED)
 
     def store_answer(self, turn: Turn, answer: Answer) -> None:
         self._set(
@@ -97,6 +103,19 @@ class Turns(Table[Turn]):
     def threads_with_open_turn(self) -> list[int]:
         return self._column("SELECT thread_id FROM turns WHERE state != 'done'")
 
+    def wanting_the_model(self) -> dict[int, str]:
+        """Each thread whose next work is the model's, and for whom."""
+        waiting = "inbox INDEXED BY inbox_waiting WHERE state = 'waiting'"
+        wanting = {
+            row[0]: row[1] for row in self._query(f"SELECT thread_id, user, min(position) FROM {waiting} GROUP BY 1")
+        }
+        sql = "SELECT thread_id, user, state = 'running' AND ending IS NULL FROM turns WHERE state != 'done'"
+        for thread_id, user, wants in self._query(sql):
+            wanting[thread_id] = user
+            if not wants:
+                del wanting[thread_id]
+        return wanting
+
     def open_in(self, thread_id: int) -> Turn | None:
         return self._first("thread_id = ? AND state != 'done'", thread_id)
 
@@ -107,10 +126,20 @@ class Turns(Table[Turn]):
         )
 
     def add_usage(self, turn: Turn, input_tokens: int, output_tokens: int, cost_usd: float) -> None:
+        """A turn does not fail for this write. If it must wait, it goes with the next one."""
+        self._unsaved_usage.append((turn, input_tokens, output_tokens, cost_usd))
+        with suppress(CannotWrite):
+            self.save_usage()
+
+    def save_usage(self) -> None:
+        if not self._unsaved_usage:
+            return
         added = "input_tokens = input_tokens + ?, output_tokens = output_tokens + ?, cost_usd = cost_usd + ?"
         with self._connection.write():
-            for table, id in (("turns", turn.id), ("threads", turn.thread_id)):
-                self._execute(f"UPDATE {table} SET {added} WHERE id = ?", input_tokens, output_tokens, cost_usd, id)
+            for turn, *usage in self._unsaved_usage:
+                for table, id in (("turns", turn.id), ("threads", turn.thread_id)):
+                    self._execute(f"UPDATE {table} SET {added} WHERE id = ?", *usage, id)
+        self._unsaved_usage.clear()
 
     def cost_since(self, time: float) -> float:
         return float(self._column("SELECT total(cost_usd) FROM turns WHERE started_at >= ?", time)[0])

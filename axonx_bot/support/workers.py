@@ -9,12 +9,17 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 LONGEST_REST = 30.0
+LONGEST_SILENCE = 3600.0
+LASTING_FAILURES = 3
+RECENT_SECONDS = 600.0  # work that has not been tried for this long is gone
 
 
 class RetryAfter(Exception):
@@ -31,8 +36,45 @@ async def wait(event: asyncio.Event, seconds: float) -> None:
             await event.wait()
 
 
+@dataclass
+class _Streak:
+    since: float
+    log_at: float
+    last: float = 0
+    times: int = 0
+    error: str = ""
+
+
+class Failures:
+    """What has failed each time that it was tried. It is logged at once, and then ever more seldom."""
+
+    def __init__(self, what: str, *, with_trace: bool = True) -> None:
+        self._what, self._with_trace = what, with_trace
+        self._streaks: dict[Hashable, _Streak] = {}
+
+    def note(self, key: Hashable, error: Exception) -> None:
+        now = time.monotonic()
+        streak = self._streaks.setdefault(key, _Streak(now, now))
+        streak.last, streak.times, streak.error = now, streak.times + 1, type(error).__name__
+        if now >= streak.log_at:
+            streak.log_at = now + min(max(now - streak.since, 5), LONGEST_SILENCE)
+            trace = error if self._with_trace else None
+            log.error("%s failed for %s (try %d): %s", self._what, key, streak.times, error, exc_info=trace)
+
+    def forget(self, key: Hashable) -> None:
+        self._streaks.pop(key, None)
+
+    def lasting(self) -> str:
+        recent = [streak for streak in self._streaks.values() if time.monotonic() - streak.last < RECENT_SECONDS]
+        errors = {streak.error for streak in recent if streak.times >= LASTING_FAILURES}
+        return f"{self._what} keeps failing with {', '.join(sorted(errors))}" if errors else ""
+
+
 class Lanes[K: Hashable]:
-    """Calls `work(key)` for as long as `due()` names the key: one call at a time for a key, keys side by side."""
+    """Calls `work(key)` for as long as `due()` names the key: one call at a time for a key, keys side by side.
+
+    `admit` is given the keys that could start, and those that it gives back do start.
+    """
 
     def __init__(
         self,
@@ -40,10 +82,12 @@ class Lanes[K: Hashable]:
         work: Callable[[K], Awaitable[None]],
         wake: asyncio.Event,
         limit: float = math.inf,
+        admit: Callable[[list[K]], Iterable[K]] = iter,
     ) -> None:
-        self._due, self._work, self._wake, self._limit = due, work, wake, limit
+        self._due, self._work, self._wake, self._limit, self._admit = due, work, wake, limit, admit
         self._busy: dict[K, asyncio.Task[None]] = {}
         self._resting: dict[K, tuple[float, float]] = {}  # until when, and for how long
+        self.failures = Failures(work.__qualname__.partition(".")[0])
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -51,8 +95,11 @@ class Lanes[K: Hashable]:
                 self._wake.clear()
                 try:
                     self._start_due(group)
-                except Exception:
-                    log.exception("Could not read what is due")
+                    self.failures.forget("what is due")
+                except Exception as error:
+                    if not isinstance(error, RetryAfter):
+                        self.failures.note("what is due", error)
+                    await asyncio.sleep(POLL_SECONDS)  # or each commit would bring the same failure
                 await wait(self._wake, POLL_SECONDS)
 
     async def finished(self, key: K) -> None:
@@ -67,20 +114,25 @@ class Lanes[K: Hashable]:
 
     def _start_due(self, group: asyncio.TaskGroup) -> None:
         due, now = dict.fromkeys(self._due()), time.monotonic()
-        self._resting = {key: rest for key, rest in self._resting.items() if key in due}
-        for key in due:
-            if key not in self._busy and len(self._busy) < self._limit and self._resting.get(key, (0, 0))[0] <= now:
-                self._busy[key] = group.create_task(self._serve(key))
+        for key in self._resting.keys() - due.keys() - self._busy.keys():
+            del self._resting[key]
+            self.failures.forget(key)
+        ready = [key for key in due if key not in self._busy and self._resting.get(key, (0, 0))[0] <= now]
+        room = max(min(self._limit - len(self._busy), len(ready)), 0)
+        for key in islice(self._admit(ready), int(room)):
+            self._busy[key] = group.create_task(self._serve(key))
 
     async def _serve(self, key: K) -> None:
         rest = 0.0
         try:
             await self._work(key)
+            self.failures.forget(key)
         except RetryAfter as later:
             rest = later.seconds
-        except Exception:
+            self.failures.forget(key)
+        except Exception as error:
             rest = min(2 * self._resting.get(key, (0, 0))[1] + 0.5, LONGEST_REST)
-            log.exception("%s failed for %s; trying again in %.1f s", self._work.__qualname__, key, rest)
+            self.failures.note(key, error)
         finally:
             self._resting[key] = (time.monotonic() + rest, rest)
             del self._busy[key]
@@ -105,11 +157,22 @@ class BackgroundTasks:
             return None
 
 
-async def every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
-    """Do the work now and at each interval, whether or not the last one failed."""
+async def retried[T](work: Callable[[], Awaitable[T]]) -> T:
+    """Do the work again after each RetryAfter."""
     while True:
         try:
-            await work()
-        except Exception:
-            log.exception("A periodic task failed")
+            return await work()
+        except RetryAfter as later:
+            await asyncio.sleep(later.seconds)
+
+
+async def every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+    """Do the work now and at each interval, whether or not the last one failed."""
+    failures = Failures("A periodic task")
+    while True:
+        try:
+            await retried(work)
+            failures.forget(work.__qualname__)
+        except Exception as error:
+            failures.note(work.__qualname__, error)
         await asyncio.sleep(seconds)

@@ -207,3 +207,17 @@ async def test_a_card_is_posted_once_if_its_reply_is_lost_and_again_if_it_is_del
     await bot.quiet()
     [card] = bot.cards(root)
     assert "Rejected" in card.content
+
+
+async def test_a_stream_is_closed_while_a_tool_call_waits_for_approval(world):
+    await world.start(agent={"tools": ["Bash"], "allowed_tools": ["Bash"]})
+    world.model.on("go", Step("I need the shell.", [("Bash", {"command": "true"})]), "Done.")
+    root = await world.mention("go")
+    card = await world.until(lambda: next(iter(world.cards(root)), None))
+    reply = await world.shown(root, "I need the shell.")
+    await world.until(lambda: not reply.streaming and reply.content.startswith("…"))
+    assert world.slack.status(root) == "suspended"
+
+    await world.click(ALICE, card, "Approve")
+    await world.quiet()
+    assert reply.content.startswith("✓") and reply.content.endswith("I need the shell.\n\nDone.")

@@ -135,7 +135,7 @@ async def test_waiting_messages_are_marked_and_answered_in_order_with_one_person
 async def test_threads_run_side_by_side_up_to_the_limit_and_a_waiting_one_can_be_stopped(world):
     await world.start(turns={"max_concurrent": 2})
     gate = hold(world, "slow", "Working", ".")
-    for root in [await world.mention("slow a"), await world.mention("slow b")]:
+    for root in [await world.mention("slow a"), await world.mention("slow b", BOB)]:
         await world.shown(root, "Working")
     third, fourth = await world.mention("third"), await world.mention("fourth")
     await world.until(lambda: third.reactions and fourth.reactions)

@@ -1,6 +1,8 @@
 """Replies and the outbox against the local Slack, with no model: many threads at once, and what a crash leaves."""
 
 import asyncio
+import itertools
+import time
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
@@ -15,6 +17,7 @@ from axonx_bot.slack.output.sender import OutboxSender
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.support.redaction import Redactor
+from axonx_bot.wording import Words
 
 THREE_PAGES = "\n".join(letter * 7000 for letter in "abc")
 
@@ -116,7 +119,7 @@ async def test_notices_and_files_arrive_once_and_cannot_ping(desk):
     hostile = "<!channel> <@UBOB> @here http://a.invalid"
     outbox.notice(thread.id, "log", Notice("The log:", hostile, table=[["name"], [hostile]]))
     outbox.file(thread.id, "chart", "chart.png", b"a chart")
-    sending = asyncio.create_task(OutboxSender(desk.chat.poster, desk.store, None, False).lanes.run())
+    sending = asyncio.create_task(OutboxSender(desk.chat.poster, desk.store, None, False, Words("en")).lanes.run())
     await slack.until(lambda: all(outbox.get(id).ts or outbox.get(id).body == {} for id in (1, 2)))
     sending.cancel()
     await asyncio.wait([sending])
@@ -128,7 +131,7 @@ async def test_notices_and_files_arrive_once_and_cannot_ping(desk):
 async def test_a_notice_reaches_a_thread_the_top_of_a_channel_or_a_person_once_though_slacks_reply_is_lost(desk):
     root, thread, _ = begin(desk)
     slack, outbox = desk.slack, desk.store.outbox
-    sending = asyncio.create_task(OutboxSender(desk.chat.poster, desk.store, None, False).lanes.run())
+    sending = asyncio.create_task(OutboxSender(desk.chat.poster, desk.store, None, False, Words("en")).lanes.run())
     outbox.notice("UBOB", "hello", Notice("Hello."))
     for to in (thread.id, "CRESEARCH", "UBOB"):
         await slack.until(lambda: not outbox.is_behind(urgent_only=False))
@@ -140,3 +143,66 @@ async def test_a_notice_reaches_a_thread_the_top_of_a_channel_or_a_person_once_t
     assert shown(desk, root) == ["News."] and slack.faults_left == 0
     assert [message.content for message in slack.channel("CRESEARCH")] == ["a question", "News."]
     assert [message.content for message in slack.channel("DUBOB")] == ["Hello.", "News."]
+
+
+async def send_all(desk):
+    """With a clock that runs fast, so that a row's rests are over at once."""
+    outbox, clock = desk.store.outbox, itertools.count(time.time(), 100)
+    desk.store.now = lambda: next(clock)
+    sender = OutboxSender(desk.chat.poster, desk.store, None, False, Words("en"))
+    sending = asyncio.create_task(sender.lanes.run())
+    await desk.slack.until(lambda: not outbox.is_behind(urgent_only=False))
+    sending.cancel()
+    await asyncio.wait([sending])
+
+
+@pytest.mark.parametrize(
+    ("method", "error", "tries"),
+    [
+        ("files.getUploadURLExternal", "storage_limit_reached", 1),
+        ("files.getUploadURLExternal", "file_uploads_disabled", 1),
+        ("files.completeUploadExternal", "file_type_not_allowed", 1),
+        ("files.completeUploadExternal", "invented_tomorrow", 4),
+        ("upload", 413, 4),
+    ],
+)
+async def test_a_refused_file_is_soon_given_up_and_its_thread_is_told_why(desk, method, error, tries):
+    root, thread, _ = begin(desk)
+    desk.slack.fail(method, error, times=None)
+    desk.store.outbox.file(thread.id, "chart", "chart.png", b"a chart")
+    await send_all(desk)
+    [notice] = shown(desk, root)
+    assert "would not take the file `chart.png`" in notice and notice.endswith(str(error))
+    assert sum(call.method == method for call in desk.slack.calls) == tries
+
+
+async def test_a_refused_notice_is_told_in_plain_words_or_else_privately_and_slacks_detail_is_logged(desk, caplog):
+    root, thread, _ = begin(desk)
+    desk.store.outbox.notice(thread.id, "wide", Notice("The figures.", table=[["cell"]]))
+    desk.slack.fail("chat.postMessage", "invalid_blocks")
+    await send_all(desk)
+    [notice] = shown(desk, root)
+    assert notice.endswith("invalid_blocks\nThe figures.")
+
+    desk.slack.fail("chat.postMessage", "restricted_action_thread_locked", times=None)
+    desk.store.outbox.notice(thread.id, "ended", Notice("It has ended."))
+    await send_all(desk)
+    [private] = [message for message in desk.slack.channel("CRESEARCH") if message.only_for == "UALICE"]
+    assert private.content.endswith("restricted_action_thread_locked\nIt has ended.")
+
+    desk.slack.scopes.remove("files:write")
+    desk.store.outbox.file(thread.id, "chart", "chart.png", b"a chart")
+    await send_all(desk)
+    assert "files.getUploadURLExternal with missing_scope: files:write" in caplog.text
+
+
+@pytest.mark.parametrize("has_agent_feature", [False, True])
+async def test_a_stream_sets_a_status_only_with_the_agents_feature(desk, has_agent_feature):
+    root, thread, turn = begin(desk)
+    OutboxSender(desk.chat.poster, desk.store, None, has_agent_feature, Words("en"))
+    async with desk.chat.reply(thread, turn, 1.0) as reply:
+        reply.show("First, ")
+        await desk.slack.until(lambda: shown(desk, root))
+        await reply.finish("First, and last.")
+    [stop] = [call for call in desk.slack.calls if call.method == "chat.stopStream"]
+    assert ("session_status" in stop.args) == has_agent_feature

@@ -101,3 +101,8 @@ def test_many_small_sections_stay_within_slacks_fifty_blocks(section):
     for page in split("\n".join([section] * 200)):
         assert len(page.encode()) <= PAGE_BYTES
         message_blocks([{"type": "markdown", "text": page}])
+
+
+def test_rules_in_a_row_become_one_except_in_a_fence():
+    assert split("a\n\n" + "---\n\n* * *\n___\n" * 800 + "\nb\n\n---\nc") == ["a\n\n---\n\nb\n\n---\nc"]
+    assert split("```\n---\n---\n```") == ["```\n---\n---\n```"]

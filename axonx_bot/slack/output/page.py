@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from axonx_bot.slack.api import Api, SlackBusy, SlackErrorAnswer, SlackNoAnswer
 from axonx_bot.slack.directory import SlackDirectory
+from axonx_bot.slack.errors import SlackNeedsRepair, ignoring_final_refusal
 from axonx_bot.slack.history import metadata
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block
@@ -69,13 +70,18 @@ class Page:
             return
         try:
             await self._write(wanted, wait=True)
-        except SlackErrorAnswer:
-            if self.ts is None:
+        except SlackErrorAnswer as refusal:
+            if self.ts is None or isinstance(refusal, SlackNeedsRepair):
                 raise
             # The message was deleted, or can no longer be edited. A new one takes its place.
             old, self.ts = self.ts, None
             await self._write(wanted, wait=True)
             await self._poster.delete(self._thread, old)
+
+    async def stop_streaming(self, wanted: Content) -> None:
+        """The page is written again, because Slack draws a step that was open at the stream's end as failed."""
+        await self.close_stream()
+        await self.complete(wanted)
 
     async def close_stream(self, wanted: Content | None = None) -> None:
         """With what the stream still lacks of `wanted`, if a stream can get there."""
@@ -88,7 +94,7 @@ class Page:
                 await self._stop_stream(chunks)
                 self._shown = wanted
         if self._shown is None:
-            with suppress(SlackErrorAnswer):  # it has ended already
+            with ignoring_final_refusal():  # it has ended already
                 await self._stop_stream([])
         self._is_streaming = False
 
@@ -148,7 +154,7 @@ class Page:
             ts=self.ts,
             chunks=chunks or None,
             metadata=metadata(self._key),
-            session_status=self._poster.status(self._thread),
+            session_status=self._poster.status(self._thread) if self._poster.has_agent_feature else None,
         )
 
     # Posting and updating

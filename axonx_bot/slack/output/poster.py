@@ -1,9 +1,9 @@
 """Posts and updates messages. One that is meant for a thread never stays anywhere else."""
 
-from contextlib import suppress
 from typing import Any
 
-from axonx_bot.slack.api import Api, SlackErrorAnswer
+from axonx_bot.slack.api import Api
+from axonx_bot.slack.errors import ignoring_final_refusal
 from axonx_bot.slack.history import History, OwnMessage, metadata
 from axonx_bot.slack.output.blocks import NO_UNFURLING, Block
 from axonx_bot.store import Store
@@ -19,6 +19,8 @@ class ThreadDeleted(Exception):
 class Poster:
     def __init__(self, api: Api, history: History, store: Store) -> None:
         self.api, self.history, self._store = api, history, store
+        self.has_agent_feature = False
+        """Whether threads have a status. The outbox sender finds out."""
 
     async def post(self, thread: Thread, key: str, text: str, blocks: list[Block], **how: bool) -> str:
         self.check_not_deleted(thread)
@@ -41,7 +43,7 @@ class Poster:
         await self.api.retrying("chat.update", channel=channel, ts=ts, **_content(key, text, blocks), **how)
 
     async def delete(self, thread: Thread, ts: str) -> None:
-        with suppress(SlackErrorAnswer):
+        with ignoring_final_refusal():
             await self.api.retrying("chat.delete", channel=thread.channel, ts=ts)
 
     async def unfinished_answer(self, thread: Thread, key: str) -> list[OwnMessage]:

@@ -8,17 +8,21 @@ from typing import Any
 
 import aiohttp
 
-from axonx_bot.slack.api import SlackBusy, SlackError, SlackErrorAnswer, SlackNoAnswer
+from axonx_bot.slack import errors
+from axonx_bot.slack.errors import SlackBusy, SlackError, SlackErrorAnswer, SlackNeedsRepair, SlackNoAnswer
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Drawing
 from axonx_bot.slack.output.cards import Cards
 from axonx_bot.slack.output.notices import draw_notice
 from axonx_bot.slack.output.poster import Poster, ThreadDeleted
+from axonx_bot.slack.output.refused import tell_of_refusal
 from axonx_bot.store import Store
-from axonx_bot.store.outbox import Destination, Kind, Notice, Post
+from axonx_bot.store.faults import CannotWrite, UnreadableRow
+from axonx_bot.store.outbox import Destination, Due, Kind, Notice, Post
 from axonx_bot.store.threads import Thread
 from axonx_bot.support.slack_ids import is_person
-from axonx_bot.support.workers import Lanes
+from axonx_bot.support.workers import Failures, Lanes
+from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +30,7 @@ PROGRESS_SHARE = 0.4  # of chat.update, however many Tasks run
 PROGRESS_SECONDS = 3.0
 CLOCK_SKEW = 300.0
 MAX_FAILURES = 2400  # about a week
-_GONE = ("channel_not_found", "is_archived", "user_not_in_channel", "user_not_found", "file_uploads_disabled")
+MAX_UNKNOWN_REFUSALS = 4  # a code that Slack does not document may be a passing one
 _NO_AGENT_FEATURE = ("feature_disabled", "unknown_method", "missing_scope", "not_allowed_token_type")
 
 type Place = Thread | str
@@ -40,14 +44,16 @@ class _CardGone(Exception):
 
 
 class OutboxSender:
-    def __init__(self, poster: Poster, store: Store, cards: Cards, has_agent_feature: bool) -> None:
-        self._poster, self._api, self._store, self._cards = poster, poster.api, store, cards
-        self._has_agent_feature = has_agent_feature
+    def __init__(self, poster: Poster, store: Store, cards: Cards, has_agent_feature: bool, words: Words) -> None:
+        self._poster, self._api, self._store, self._cards, self._words = poster, poster.api, store, cards, words
+        self._outages = poster.api.outages
+        poster.has_agent_feature = has_agent_feature
         self.lanes = Lanes(self._due, self._send, store.listen())
+        self.failures = Failures("Drawing an outbox row")
 
     def _due(self) -> Iterator[Lane]:
         progress = []
-        for row in self._store.outbox.due():
+        for row in self._worth_trying():
             if row.is_new_message or row.urgent:
                 yield (row.is_new_message, row.destination if row.is_new_message else row.id)
             elif row.tried_at + PROGRESS_SECONDS < self._store.now():
@@ -55,24 +61,57 @@ class OutboxSender:
         if progress and self._api.spare("chat.update", PROGRESS_SHARE):
             yield (False, min(progress)[1])
 
+    def _worth_trying(self) -> Iterator[Due]:
+        """Where a channel waits for a repair, its oldest row tries for all of them, after each rest."""
+        waiting, tried = self._outages.channels(), set()
+        for row in self._store.outbox.due():
+            if row.channel not in waiting or not (row.channel in tried or self._outages.is_resting(row.channel)):
+                tried.add(row.channel)
+                yield row
+
     async def _send(self, lane: Lane) -> None:
-        outbox, (is_new_message, key) = self._store.outbox, lane
-        post = outbox.next_message(key) if is_new_message else outbox.get(int(key))
-        to = self._store.threads.get(post.destination) if isinstance(post.destination, int) else post.destination
+        store, (is_new_message, key) = self._store, lane
+        id = store.outbox.next_message(key) if is_new_message else int(key)
+        try:
+            await self._deliver(store.outbox.get(id))
+            self.failures.forget(id)
+        except CannotWrite:
+            raise
+        except Exception as error:  # a fault of ours, which must not hold up the destination's later rows
+            if not isinstance(error, UnreadableRow):  # which the store reports
+                self.failures.note(id, error)
+            store.outbox.fail(id)
+
+    async def _deliver(self, post: Post) -> None:
+        store = self._store
+        to = store.threads.get(post.destination) if isinstance(post.destination, int) else post.destination
         try:
             await self._draw(to, post)
         except ThreadDeleted:
             pass
         except _CardGone:
-            outbox.post_anew(post)
+            store.outbox.post_anew(post)
             return
-        except Exception as error:
-            is_slacks = isinstance(error, SlackError)
-            log.warning("Could not show a %s in %s: %s", post.kind, _channel(to), error, exc_info=not is_slacks)
-            if str(error) not in _GONE and post.failures < MAX_FAILURES:
-                outbox.fail(post)
+        except SlackError as error:
+            self._keep_or_give_up(to, post, error)
+            return
+        await store.patiently(lambda: store.outbox.settle(post))  # a private notice cannot be looked for
+
+    def _keep_or_give_up(self, to: Place, post: Post, error: SlackError) -> None:
+        is_refusal = isinstance(error, SlackErrorAnswer)
+        if isinstance(error, SlackNeedsRepair) and _speaks_for_channel(post):
+            if self._outages.note_refusal(_channel(to), error.code):
                 return
-        outbox.settle(post)
+        elif str(error) not in errors.FINAL or isinstance(error, SlackNeedsRepair):
+            most = MAX_UNKNOWN_REFUSALS if is_refusal and not isinstance(error, SlackNeedsRepair) else MAX_FAILURES
+            if post.failures + 1 < most:
+                log.warning("Could not show a %s in %s yet: %s", post.kind, _channel(to), error)
+                self._store.outbox.fail(post.id)
+                return
+        log.error("Gave up on a %s in %s: %s", post.kind, _channel(to), error)
+        with self._store.write():
+            self._store.outbox.settle(post)
+            tell_of_refusal(self._store, self._words, post, str(error))
 
     async def _draw(self, to: Place, post: Post) -> None:
         if isinstance(to, Thread):
@@ -88,7 +127,7 @@ class OutboxSender:
                 await self._upload(to, post)
             case Kind.REACTION, Thread():
                 await self._react(to, post.key)
-            case Kind.STATUS | Kind.TITLE, Thread() if self._has_agent_feature:
+            case Kind.STATUS | Kind.TITLE, Thread() if self._poster.has_agent_feature:
                 await self._status(to, post.kind)
 
     async def _show(self, to: Place, post: Post, drawing: Drawing) -> None:
@@ -101,11 +140,11 @@ class OutboxSender:
             try:
                 await self._poster.update(*posted, key, *drawing, urgent=post.urgent)
             except SlackErrorAnswer as error:
-                if error.code in ("message_not_found", "edit_window_closed"):
+                if error.code in ("message_not_found", "edit_window_closed", "cant_update_message"):
                     raise _CardGone from error
                 raise
         if posted[1] != post.ts:
-            self._store.outbox.mark_posted(post, *posted)
+            await self._store.patiently(lambda: self._store.outbox.mark_posted(post, *posted))
 
     async def _post(self, to: Place, key: str, drawing: Drawing) -> tuple[str, str]:
         if isinstance(to, Thread):
@@ -142,6 +181,9 @@ class OutboxSender:
                 slot["upload_url"], data=data, proxy=self._api.proxy, timeout=aiohttp.ClientTimeout(120)
             ) as response:
                 response.raise_for_status()
+        except aiohttp.ClientResponseError as error:
+            is_refusal = error.status < 500 and error.status not in (408, 429)
+            raise (SlackErrorAnswer if is_refusal else SlackNoAnswer)(f"HTTP {error.status}") from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise SlackNoAnswer(type(error).__name__) from None
         self._store.outbox.mark_tried(post)
@@ -168,10 +210,17 @@ class OutboxSender:
                     await self._api.call("agents.sessions.rename", title=title, **where)
             elif status != "processing" or self._api.spare("agents.sessions.setStatus", 0.4):
                 await self._api.call("agents.sessions.setStatus", status=status, title=title or None, **where)
+        except SlackNeedsRepair:
+            raise
         except SlackErrorAnswer as refusal:
             if refusal.code in _NO_AGENT_FEATURE:
                 log.info("Threads get no status or title: Slack says %s", refusal)
-                self._has_agent_feature = False
+                self._poster.has_agent_feature = False
+
+
+def _speaks_for_channel(post: Post) -> bool:
+    """Whether its refusal shows that the channel takes no message. The other kinds use methods with their own rules."""
+    return post.kind not in (Kind.FILE, Kind.STATUS, Kind.TITLE, Kind.REACTION) and not post.body.get("only_for")
 
 
 def _channel(to: Place) -> str:

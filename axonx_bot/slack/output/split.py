@@ -13,6 +13,7 @@ PAGE_BREAKERS = 20  # Slack makes up to two blocks of each heading, rule, table 
 _FENCE = re.compile(r"(?P<indent> *+(?:(?:[-*+]|\d+[.)]) +)?)(?P<marker>`{3,}+(?!.*`)|~{3,})")
 _TABLE_RULE = re.compile(r"\s*+\|?\s*+:?-+:?\s*+(?:\|\s*+:?-+:?\s*+)*\|?\s*+$")
 _HEADING_OR_RULE = re.compile(r" {0,3}(?:#{1,6}(?:\s|$)|[-*_=][-*_=\s]*$)")
+_RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*+\1){2,}+\s*+$")
 
 
 @dataclass
@@ -31,7 +32,7 @@ class _Unit:
 def split(text: str, limit: int = PAGE_BYTES) -> list[str]:
     pages: list[list[str]] = [[]]
     size = breakers = 0
-    for unit in _units(text.split("\n")):
+    for unit in _without_repeated_rules(_units(text.split("\n"))):
         for number, part in enumerate(_parts(unit, limit)):
             weight = 1 if unit.head or _HEADING_OR_RULE.match(part) else 0
             if number > 0 or size + _size(part) > limit or breakers + weight > PAGE_BREAKERS:
@@ -64,6 +65,17 @@ def _units(lines: list[str]) -> Iterator[_Unit]:
         unit = _fence_at(lines, at) or _table_at(lines, at) or _Unit([lines[at]])
         yield unit
         at += len(unit.head) + len(unit.body) + len(unit.closing)
+
+
+def _without_repeated_rules(units: Iterator[_Unit]) -> Iterator[_Unit]:
+    """Rules in a row say no more than one does, and every twenty of them would take a message."""
+    is_after_rule = has_gap = False
+    for unit in units:
+        is_rule, is_blank = (False, False) if unit.head else (bool(_RULE.match(unit.body[0])), not unit.body[0].strip())
+        if not (is_after_rule and (is_rule or (is_blank and has_gap))):
+            yield unit
+        has_gap = is_blank or (has_gap and is_after_rule and is_rule)
+        is_after_rule = is_rule or (is_after_rule and is_blank)
 
 
 def _fence_at(lines: list[str], at: int) -> _Unit | None:
