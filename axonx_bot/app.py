@@ -21,6 +21,7 @@ from axonx_bot.conversation.tools import catalog
 from axonx_bot.conversation.turn import TurnRun
 from axonx_bot.execution import Executor, HeldCalls, ObsoleteRequests
 from axonx_bot.ops import metrics
+from axonx_bot.ops.health import Health
 from axonx_bot.ops.monitor import listening, monitor_app
 from axonx_bot.ops.recording import Recorder
 from axonx_bot.reports import Reports
@@ -36,6 +37,7 @@ from axonx_bot.slack.intake.clicks import Clicks
 from axonx_bot.slack.intake.commands import Commands
 from axonx_bot.slack.intake.events import Events
 from axonx_bot.slack.intake.listeners import bolt_app
+from axonx_bot.slack.intake.locked import waiting_for_database
 from axonx_bot.slack.intake.transport import Transport
 from axonx_bot.slack.output.cards import Cards
 from axonx_bot.slack.output.home import Home
@@ -127,7 +129,8 @@ class Bot:
         prompts = Prompts(store, self._chat, budget, words, file.context.keep_turns)
         router, recorder, timeout = self._router, self._recorder, file.turns.timeout
         new_run = partial(TurnRun, store, pool, budget, prompts, router, toolbox, recorder, redactor, words, timeout)
-        self._queue = queue = TurnQueue(store, self._chat, pool, budget, self._held, new_run, file, words)
+        outages = self._api.outages
+        self._queue = queue = TurnQueue(store, self._chat, pool, budget, self._held, new_run, file, words, outages)
         self._forgetting = Forgetting(store, pool, queue, file.keep_text_for)
         self._reception = Reception(store, self._access, queue, Controls(store, queue, self._forgetting, words), words)
 
@@ -151,23 +154,28 @@ class Bot:
         commands = Commands(access, queries, requests, reports, home, redactor, words)
         self._acknowledger = Acknowledger(store, api, words, self._recorder)
         app = bolt_app(api, self._me, background, self._acknowledger, events, clicks, commands, home)
+        app.use(waiting_for_database(store))
         return Transport(app, api, self._file.http, events.reconnected)
 
     async def _serve(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
         store = self.store
         cards = Cards(store, self._policy, self._redactor, self._words, self._file.studio_url)
-        sender = OutboxSender(self._chat.poster, store, cards, AGENT_SCOPE in self._me.scopes)
+        sender = OutboxSender(self._chat.poster, store, cards, AGENT_SCOPE in self._me.scopes, self._words)
         events = Events(self._reception, store, self._api, self._me, self._recorder)
         transport = self._build_intake(BackgroundTasks(group), events)
         self._ledger.redraw_pending()
-        await self._monitor(stack, transport)
+        obsolete = ObsoleteRequests(store, self._ledger, self._service, self._words)
+        deciding = (self._acknowledger, self._executor, obsolete)
+        workers = (self._reception, self._queue, *deciding, self.follower, sender, events)
+        failures = [sender.failures, *(worker.lanes.failures for worker in workers)]
+        health = Health(store, self._api.outages, self._api.try_token, failures, events.reconnected)
+        await self._monitor(stack, transport, health)
         self._recorder.start(self.settings, self._me.user, store, self._config.job_tools)
         if not await self._load_tools():
             log.warning("AxonX is not reachable. Messages will wait until it is")
             group.create_task(self._load_tools_when_up())
-        obsolete = ObsoleteRequests(store, self._ledger, self._service, self._words)
-        deciding = (self._acknowledger, self._executor, obsolete)
-        for worker in (self._reception, self._queue, *deciding, self.follower, sender, events):
+        group.create_task(health.run())
+        for worker in workers:
             group.create_task(worker.lanes.run())
         group.create_task(self.follower.ending_lanes.run())
         group.create_task(self._pool.run())
@@ -181,8 +189,8 @@ class Bot:
         await asyncio.gather(self._queue.lanes.drain(GRACE_SECONDS), self._executor.lanes.drain(GRACE_SECONDS))
         await sender.lanes.drain(2)
 
-    async def _monitor(self, stack: AsyncExitStack, transport: Transport) -> None:
-        app = monitor_app(self.store, {"slack": transport.is_connected, "axonx": self._service.is_up})
+    async def _monitor(self, stack: AsyncExitStack, transport: Transport, health: Health) -> None:
+        app = monitor_app(self.store, {"slack": transport.is_connected, "axonx": self._service.is_up}, health)
         try:
             await stack.enter_async_context(listening(app, self._file.monitor, "monitor.port"))
         except SetupError as error:

@@ -27,6 +27,9 @@ class Quote:
 class Reply(Protocol):
     """One turn's answer, as it grows in Slack."""
 
+    def while_slack_can_show(self) -> AbstractAsyncContextManager[None]:
+        """Around the model's work. Raises Postponed, at once or at a tool call, while Slack waits for a repair."""
+
     def show(self, text: str) -> None:
         """The whole answer so far."""
 
@@ -35,7 +38,13 @@ class Reply(Protocol):
     def end_step(self, step: int, succeeded: bool) -> None: ...
 
     async def finish(self, text: str) -> str | None:
-        """Return once Slack shows exactly this, with the timestamp of its last message."""
+        """Return once Slack shows exactly this, with the timestamp of its last message. May raise Postponed."""
+
+    def stop(self) -> None:
+        """Begin no further message."""
+
+    def too_long_for_messages(self) -> str | None:
+        """The whole answer, if Slack shows only its start."""
 
 
 class Chat(Protocol):

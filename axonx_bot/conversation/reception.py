@@ -14,7 +14,7 @@ from axonx_bot.store.inbox import Addressee, Item, ItemState, Message
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.threads import Thread
 from axonx_bot.support.slack_ids import is_direct
-from axonx_bot.support.workers import Lanes
+from axonx_bot.support.workers import Lanes, RetryAfter
 from axonx_bot.wording import Words
 
 MAX_A_MINUTE = 60
@@ -53,6 +53,8 @@ class Reception:
         if not (item := self._next(thread_id)):
             return
         refusal = await self._access.refusal(item.user, self._store.threads.get(thread_id).channel)
+        if refusal == "access.unknown" and self._queue.is_token_dead():  # the message waits for the token
+            raise RetryAfter(2)
         if item != self._next(thread_id):  # meanwhile it was deleted, or an earlier message has arrived
             return
         thread = self._store.threads.get(thread_id)

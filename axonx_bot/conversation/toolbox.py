@@ -19,6 +19,7 @@ from axonx_bot.store.requests import Request
 from axonx_bot.store.turns import Turn
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.workers import retried
 from axonx_bot.wording import Words
 
 SEARCHES = ("Grep", "Glob")  # with no path, these go through the whole working directory
@@ -54,7 +55,7 @@ class Toolbox:
             if tool.job and allowed is not None and tool.job not in allowed:
                 answer = Refusal(f"{name} is not available on this thread's route.")
             else:
-                answer = await tool.run(dict(arguments), caller)
+                answer = await retried(lambda: tool.run(dict(arguments), caller))  # the database may be locked
         except ServiceError as error:
             answer = Refusal(str(error))
             if isinstance(error, Unreachable):

@@ -60,7 +60,7 @@ class Executor:
             return
         step = replace(step, state=StepState.SENDING)
         try:
-            self._record(step, await step.action.send(self._service, self._words), StepEvent.ACCEPTED)
+            self._record(step, await self._outcome(step), StepEvent.ACCEPTED)
         except Unreachable as error:
             self._ledger.move_step(step, StepEvent.NOT_SENT, delay=self._words("run.waiting", error=error))
             raise RetryAfter(RETRY_SECONDS) from error
@@ -69,6 +69,12 @@ class Executor:
             self._ledger.move_step(step, StepEvent.NO_ANSWER)
         except ErrorAnswer as error:
             self._ledger.move_step(step, StepEvent.FAIL, error=str(error))
+
+    async def _outcome(self, step: Step) -> Outcome:
+        try:
+            return await step.action.send(self._service, self._words)
+        finally:
+            await self._store.unlocked()  # what AxonX answered is only in memory until it is written
 
     def _open_steps(self) -> list[tuple[Request, Step]]:
         """Those that were perhaps sent come before those that were not."""
