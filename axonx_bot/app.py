@@ -20,6 +20,7 @@ from axonx_bot.conversation.toolbox import Toolbox
 from axonx_bot.conversation.tools import catalog
 from axonx_bot.conversation.turn import TurnRun
 from axonx_bot.execution import Executor, HeldCalls, ObsoleteRequests
+from axonx_bot.execution.plans import PlanButtons, PlanEndings, PlanMaker, SavedPlans
 from axonx_bot.ops import metrics
 from axonx_bot.ops.health import Health
 from axonx_bot.ops.monitor import listening, monitor_app
@@ -113,6 +114,7 @@ class Bot:
         self._maker = maker = RequestMaker(store, ledger, preparer, policy, words, self._file.approvals.max_per_turn)
         self._decisions = Decisions(store, ledger, maker, policy, access, words)
         self._executor = Executor(store, ledger, preparer, policy, service, redactor, words)
+        self._plans = PlanMaker(store, preparer, maker, words, self._file.plans.max_tasks)
         self._held = HeldCalls(store, ledger, maker, self._executor, words)
 
     def _build_runs(self) -> None:
@@ -138,7 +140,7 @@ class Bot:
         """What a tool may name as a field."""
         return [
             *(self.settings, self.store, self._redactor, self._words, self._service, self._private),
-            *(self._maker, self._pool, self._budget, self._toolbox),
+            *(self._maker, self._plans, self._pool, self._budget, self._toolbox),
             *(self.follower, self._reports),
         ]
 
@@ -146,12 +148,14 @@ class Bot:
         store, api, access, redactor, words = self.store, self._api, self._access, self._redactor, self._words
         home = Home(api, self._me, store, self._policy, access, words)
         buttons = RunButtons(store, access, self._service, self._logs, self._preparer, self._maker, redactor, words)
-        clicks = Clicks(self._decisions, buttons, redactor, words)
+        plan_buttons = PlanButtons(store, self._decisions, self._ledger, self._maker, self._plans, words)
+        clicks = Clicks(self._decisions, plan_buttons, buttons, redactor, words)
         queries = TaskQueries(store, self._service, self._logs, redactor, words)
         starter = SlackThreadStarter(self._chat.poster, words)
         requests = CommandRequests(store, self._preparer, self._maker, starter, words)
         reports = ReportCommands(store, queries, self._reports, starter, words)
-        commands = Commands(access, queries, requests, reports, home, redactor, words)
+        saved = SavedPlans(self._file.plans.saved, self._plans, requests, words)
+        commands = Commands(access, queries, requests, reports, saved, home, redactor, words)
         self._acknowledger = Acknowledger(store, api, words, self._recorder)
         app = bolt_app(api, self._me, background, self._acknowledger, events, clicks, commands, home)
         app.use(waiting_for_database(store))
@@ -165,7 +169,8 @@ class Bot:
         transport = self._build_intake(BackgroundTasks(group), events)
         self._ledger.redraw_pending()
         obsolete = ObsoleteRequests(store, self._ledger, self._service, self._words)
-        deciding = (self._acknowledger, self._executor, obsolete)
+        plan_endings = PlanEndings(store, self._service, self._reports, self._words, self._file.tasks.follow_up)
+        deciding = (self._acknowledger, self._executor, obsolete, plan_endings)
         workers = (self._reception, self._queue, *deciding, self.follower, sender, events)
         failures = [sender.failures, *(worker.lanes.failures for worker in workers)]
         health = Health(store, self._api.outages, self._api.try_token, failures, events.reconnected)

@@ -5,7 +5,7 @@ shows that. Coroutines raise ServiceError where AxonX gives no answer.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, ClassVar, Self
@@ -26,6 +26,24 @@ class Unknown:
     """It was sent, and nothing will ever show whether it ran."""
 
 
+class SourceRunning(Exception):
+    """It cannot be sent yet. The message says why, in words fit to show."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A Task whose results another one reads."""
+
+    task_id: str
+    run_id: str = ""
+    """Empty while the bot has yet to start it, or to see it end."""
+    request_id: int | None = None
+    """The request that starts it, where that is another one."""
+    is_awaited: bool = False
+
+
+type Requested = Mapping[tuple[str, str], int | None]
+"""The Tasks that the bot is to run or is running, by target and ID, each with its request or None for this one."""
 type Outcome = Accepted | Refusal | Unknown
 
 
@@ -36,6 +54,7 @@ class Action:
     """Empty for the service's own machine."""
     arguments: dict[str, Any]
     schema: dict[str, Any] = field(default_factory=dict)
+    sources: tuple[Source, ...] = ()
 
     runs_in_turn: ClassVar[bool] = False
     """Whether the agent's process runs it, inside the turn that waits for it."""
@@ -45,6 +64,7 @@ class Action:
     """Whether its answer is the result that was wanted, which the agent should then pass on."""
     can_become_obsolete: ClassVar[bool] = False
     """Whether `recheck` can come to refuse it for good while it is still pending."""
+    starts_task: ClassVar[bool] = False
 
     @property
     def task_id(self) -> str:
@@ -91,7 +111,9 @@ class Action:
         """With the schema that describes its arguments, where that is not the Job's own."""
         return self
 
-    async def prepare(self, service: Service, words: Words, names: Iterator[str]) -> Self | Refusal:
+    async def prepare(
+        self, service: Service, words: Words, names: Iterator[str], requested: Requested
+    ) -> Self | Refusal:
         """`names` offers names for a Task that has none."""
         return self
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
 
-from axonx_bot.actions.action import Accepted, Action, Outcome, Unknown
+from axonx_bot.actions.action import Accepted, Action, Outcome, Requested, Unknown
 from axonx_bot.service import Service
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
@@ -34,7 +34,9 @@ class Cancel(Action):
         is_same_run = all(self.arguments.get(key, value) == value for key, value in earlier.arguments.items())
         return isinstance(earlier, Cancel) and self.target == earlier.target and is_same_run
 
-    async def prepare(self, service: Service, words: Words, names: Iterator[str]) -> Self | Refusal:
+    async def prepare(
+        self, service: Service, words: Words, names: Iterator[str], requested: Requested
+    ) -> Self | Refusal:
         if self.task_id:
             status = await service.status(self.task_id, self.target)
         else:

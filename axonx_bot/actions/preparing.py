@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from axonx_bot.actions.action import Action
+from axonx_bot.actions.action import Action, Requested
 from axonx_bot.actions.cancel import Cancel
 from axonx_bot.actions.job import CallJob
 from axonx_bot.actions.private import PrivatePaths
@@ -57,9 +57,9 @@ class Preparer:
         except ErrorAnswer as error:
             return Refusal(str(error).removeprefix("ValueError: "))
 
-    async def prepare(self, draft: Action, names: Iterator[str]) -> Action | Refusal:
+    async def prepare(self, draft: Action, names: Iterator[str], requested: Requested) -> Action | Refusal:
         try:
-            return await draft.prepare(self._service, self._words, names)
+            return await draft.prepare(self._service, self._words, names, requested)
         except ErrorAnswer as error:
             return Refusal(str(error))
 

@@ -122,6 +122,16 @@ def from_text(text: str, field: Schema) -> Any:
     return text
 
 
+def from_texts(value: Any, field: Schema, root: Schema) -> Any:
+    """As `from_text` at every depth, for YAML whose numbers were kept as text."""
+    if isinstance(value, list):
+        return [from_texts(item, _plain(field.get("items"), root), root) for item in value]
+    if isinstance(value, dict):
+        known, other = fields(field, root), _plain(field.get("additionalProperties"), root)
+        return {name: from_texts(item, known.get(name, other), root) for name, item in value.items()}
+    return from_text(value, field) if isinstance(value, str) else value
+
+
 def _branch(value: Any, field: Schema, root: Schema) -> Schema:
     """The member of a union that the value belongs to. Where several fit, their defaults count as not published."""
     known = {"$defs": root.get("$defs", {})}

@@ -1,19 +1,24 @@
 """Start a Task. Its name is chosen beforehand, so a run whose answer was lost can be found."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
-from axonx_bot.actions.action import Accepted, Action, Outcome
+from axonx_bot.actions.action import Accepted, Action, Outcome, Requested, Source, SourceRunning
 from axonx_bot.actions.matching import normalised
 from axonx_bot.actions.schemas import schema_faults, validation_faults, with_defaults
-from axonx_bot.service import ErrorAnswer, Service, Status
+from axonx_bot.service import LOCAL, ErrorAnswer, Service, Status
 from axonx_bot.service.answers import Handle, TaskDefinition
 from axonx_bot.support.refusals import Refusal, of_fields
+from axonx_bot.support.text import shorten
 from axonx_bot.wording import Words
 
 _TASK_NAME = re.compile(r"[A-Za-z0-9-]{1,32}")
+
+
+def source_ids(inputs: Mapping[str, Any]) -> list[str]:
+    return [task_id.strip() for task_id in str(inputs.get("source_tasks") or "").split(",") if task_id.strip()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +33,7 @@ class Submit(Action):
     """The finished run that has this name, and will be erased. Empty if there is none, and None in a draft."""
 
     may_hide_defaults: ClassVar[bool] = True
+    starts_task: ClassVar[bool] = True
 
     @property
     def task_id(self) -> str:
@@ -68,14 +74,36 @@ class Submit(Action):
         task = await service.ask(TaskDefinition, "get_task_definition", {"task": self.arguments["task"]}, self.target)
         return replace(self, schema=task.input_schema, task_type=task.task_type)
 
-    async def prepare(self, service: Service, words: Words, names: Iterator[str]) -> Self | Refusal:
+    async def prepare(
+        self, service: Service, words: Words, names: Iterator[str], requested: Requested
+    ) -> Self | Refusal:
         inputs = {key: value for key, value in self.arguments.items() if key != "task"}
         faults = schema_faults(inputs, self.schema)
         if inputs.get("task_name") and not _TASK_NAME.fullmatch(str(inputs["task_name"])):
             faults["task_name"] = words("refusal.bad_name")
+        ids = source_ids(inputs) if "source_tasks" not in faults else []
+        sources = [await self._source(service, words, task_id, requested) for task_id in ids]
+        if bad := [source.reason for source in sources if isinstance(source, Refusal)]:
+            faults["source_tasks"] = " ".join(bad)
         if faults:
             return of_fields(faults)
-        if not inputs.get("task_name"):
+        pinned = replace(self, sources=tuple(source for source in sources if isinstance(source, Source)))
+        return await pinned._named(service, words, names)
+
+    async def _source(self, service: Service, words: Words, task_id: str, requested: Requested) -> Source | Refusal:
+        if task_id == self.task_id:
+            return Refusal(words("refusal.own_source"))
+        if (self.target, task_id) in requested:
+            return Source(task_id, request_id=requested[self.target, task_id], is_awaited=True)
+        status = await service.status(task_id, self.target) if task_id.count("#") == 2 else None
+        if status is None:
+            return Refusal(words("refusal.no_source", task_id=shorten(task_id, 200), machine=self.target or LOCAL))
+        if not status.is_active and status.state != "succeeded":
+            return Refusal(words("recheck.source_failed", task_id=task_id))
+        return Source(task_id, status.run_id, is_awaited=status.is_active)
+
+    async def _named(self, service: Service, words: Words, names: Iterator[str]) -> Self | Refusal:
+        if not self.arguments.get("task_name"):
             name = next(names)
             while await service.status(self.task_id + name, self.target):
                 name = next(names)
@@ -86,6 +114,15 @@ class Submit(Action):
         return replace(self, replaces_run=status.run_id if status else "")
 
     async def recheck(self, service: Service, words: Words) -> Refusal | None:
+        """AxonX never waits for a source, and reads whichever run holds its name."""
+        for source in self.sources:
+            found = await service.status(source.task_id, self.target)
+            if found is None or found.run_id != source.run_id:
+                return Refusal(words("recheck.source_replaced", task_id=source.task_id))
+            if found.is_active:
+                raise SourceRunning(words("run.source_running", task_id=source.task_id))
+            if found.state != "succeeded":
+                return Refusal(words("recheck.source_failed", task_id=source.task_id))
         status = await service.status(self.task_id, self.target)
         return Refusal(words("recheck.name_taken")) if status and status.run_id != self.replaces_run else None
 

@@ -1,7 +1,7 @@
 """Requests that a person makes with the slash command or its form. They need no model, and start a new thread."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
@@ -9,7 +9,8 @@ from axonx_bot.actions import Action, Preparer, Submit
 from axonx_bot.actions.schemas import fields, from_text, with_edits
 from axonx_bot.approvals.requesting import RequestMaker
 from axonx_bot.store import Store
-from axonx_bot.store.requests import Request
+from axonx_bot.store.requests import Content, Request
+from axonx_bot.store.steps import NewStep
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
 
@@ -54,30 +55,35 @@ class CommandRequests:
     async def propose(
         self, user: str, channel: str, job: str, machine: object, arguments: Mapping[str, Any]
     ) -> Refusal | None:
+        async def content() -> Content | Refusal:
+            action = await self._maker.checked_action(channel, None, (user,), job, machine, arguments)
+            return action if isinstance(action, Refusal) else Content([NewStep(action)])
+
+        task = arguments.get("task") or arguments["task_id"]  # not a submit's ID, which an edit can change
+        return await self.in_new_thread(user, channel, job, task, content)
+
+    async def in_new_thread(
+        self, user: str, channel: str, verb: str, subject: str, prepare: Callable[[], Awaitable[Content | Refusal]]
+    ) -> Refusal | None:
         """One at a time for a person in a channel, so that a repeated command finds the first one's request."""
         async with self._locks.setdefault((user, channel), asyncio.Lock()):
-            return await self._propose(user, channel, job, machine, arguments)
-
-    async def _propose(
-        self, user: str, channel: str, job: str, machine: object, arguments: Mapping[str, Any]
-    ) -> Refusal | None:
-        action = await self._maker.checked_action(channel, None, (user,), job, machine, arguments)
-        if isinstance(action, Refusal):
-            return action
-        if earlier := self._already_pending(channel, user, action):
-            return Refusal(self._words("click.already_pending", number=earlier.id))
-        task = action.arguments.get("task", action.task_id)  # not a submit's ID, which an edit can change
-        root = await self._starter.start_thread(channel, user, job, task)
-        if isinstance(root, Refusal):
-            return root
-        with self._store.write(durable=True):
-            self._maker.add(self._store.threads.open(*root, user, root[1]), None, user, action)
+            content = await prepare()
+            if isinstance(content, Refusal):
+                return content
+            if earlier := self._already_pending(channel, user, content):
+                return Refusal(self._words("click.already_pending", number=earlier.id))
+            root = await self._starter.start_thread(channel, user, verb, subject)
+            if isinstance(root, Refusal):
+                return root
+            with self._store.write(durable=True):
+                self._maker.add(self._store.threads.open(*root, user, root[1]), None, user, content)
         return None
 
-    def _already_pending(self, channel: str, user: str, action: Action) -> Request | None:
+    def _already_pending(self, channel: str, user: str, content: Content) -> Request | None:
         """This person's request for the same thing, in any of the channel's threads."""
         for earlier in self._store.requests.pending():
-            is_same = earlier.requesters[0] == user and action.repeats(earlier.action)
-            if is_same and self._store.threads.get(earlier.thread_id).channel == channel:
+            is_same = earlier.plan == content.plan if content.plan else earlier.is_for(content.actions[0])
+            is_theirs = earlier.requesters[0] == user
+            if is_same and is_theirs and self._store.threads.get(earlier.thread_id).channel == channel:
                 return earlier
         return None

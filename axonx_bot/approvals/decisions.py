@@ -2,17 +2,19 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
-from axonx_bot.actions import Action
 from axonx_bot.actions.schemas import with_edits
 from axonx_bot.approvals.access import Access, LookupFailed
 from axonx_bot.approvals.describing import describe
 from axonx_bot.approvals.ledger import Ledger
 from axonx_bot.approvals.policy import Policy
+from axonx_bot.approvals.quorum import Quorum
 from axonx_bot.approvals.requesting import RequestMaker
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind, Notice
-from axonx_bot.store.requests import Request, RequestState
+from axonx_bot.store.requests import Content, Request, RequestState
+from axonx_bot.store.steps import NewStep
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
 
@@ -50,23 +52,37 @@ class Decisions:
         async def approve(seen: Request, user: str) -> Refusal | None:
             return self._no("click.being_edited") if is_being_edited else await self._approve(seen, user)
 
-        return await self._guarded(click, approve)
+        return await self.guarded(click, approve)
 
     async def reject(self, click: Click) -> Request | Refusal:
         # A requester can withdraw whatever Slack says about them, and also while it says nothing.
-        return await self._guarded(click, self._reject, admits_requester=True)
+        return await self.guarded(click, self._reject, admits_requester=True)
 
     async def to_edit(self, click: Click) -> Request | Refusal:
-        return await self._guarded(click, self._may_edit)
+        return await self.guarded(click, self._may_edit)
 
     async def edit(self, click: Click, boxes: Mapping[str, str]) -> Request | Refusal:
-        async def edit(seen: Request, user: str) -> Refusal | None:
-            return await self._may_edit(seen, user) or await self._edit(seen, user, boxes)
+        return await self.revise(click, partial(self._edited, boxes=boxes))
 
-        return await self._guarded(click, edit)
+    async def revise(
+        self, click: Click, edited: Callable[[Request, str], Awaitable[Content | Refusal | None]]
+    ) -> Request | Refusal:
+        """`edited` gives the new content, or None if nothing was changed."""
+
+        async def revise(seen: Request, user: str) -> Refusal | None:
+            content = await self._may_edit(seen, user) or await edited(seen, user)
+            if not isinstance(content, Content):
+                return content
+            now = self._read_again(seen)
+            if isinstance(now, Refusal):
+                return now
+            self._revise(now, user, content)
+            return None
+
+        return await self.guarded(click, revise)
 
     async def to_give_reason(self, click: Click) -> Request | Refusal:
-        return await self._guarded(click, self._may_give_reason)
+        return await self.guarded(click, self._may_give_reason)
 
     async def give_reason(self, click: Click, reason: str) -> Request | Refusal:
         async def give(seen: Request, user: str) -> Refusal | None:
@@ -77,10 +93,10 @@ class Decisions:
             self._ledger.give_reason(seen, reason.strip())
             return None
 
-        return await self._guarded(click, give)
+        return await self.guarded(click, give)
 
     async def to_correct(self, click: Click) -> Request | Refusal:
-        return await self._guarded(click, self._may_correct)
+        return await self.guarded(click, self._may_correct)
 
     async def correct(self, click: Click, boxes: Mapping[str, str]) -> Request | Refusal:
         """Make a new request from the values of one that AxonX refused."""
@@ -93,14 +109,12 @@ class Decisions:
                 thread, user, old.job, old.target, with_edits(old.arguments, old.schema, boxes)
             )
 
-        return await self._guarded(click, correct)
+        return await self.guarded(click, correct)
 
     async def to_read(self, click: Click) -> Request | Refusal:
-        return await self._guarded(click, None)
+        return await self.guarded(click, None)
 
-    async def _guarded(
-        self, click: Click, decide: Decision | None, admits_requester: bool = False
-    ) -> Request | Refusal:
+    async def guarded(self, click: Click, decide: Decision | None, admits_requester: bool = False) -> Request | Refusal:
         if not (clicked := self._clicked(click)):
             return self._no("click.unknown")
         refusal = None
@@ -134,73 +148,72 @@ class Decisions:
     async def _approve(self, seen: Request, user: str) -> Refusal | None:
         if seen.state is not RequestState.PENDING:
             return self._closed(seen)
-        if reason := self._policy.denial(seen.action):
+        if reason := next(filter(None, map(self._policy.denial, seen.actions)), ""):
             denial = Refusal(self._words("refusal.denied", reason=reason))
             self._ledger.skip(seen, denial.reason)
             return denial
-        if not await self._policy.is_approver(user, seen.action, seen.requesters):
+        quorum = self._quorum(seen)
+        if not await quorum.is_approver(user):
             return self._no("click.not_approver")
-        terms = self._policy.terms(seen.action)
-        if user in seen.requesters and not terms.allow_self:
+        tally = await quorum.tally(dict.fromkeys((*seen.votes, user)))
+        if user not in tally:
             return self._no("click.own_request")
-        lapsed = set(seen.votes) - await self._policy.counted(seen.votes, seen.action, seen.requesters)
         now = self._read_again(seen)
         if isinstance(now, Refusal):
             return now
         if self._store.interactions.is_editing(now.id):
             return self._no("click.being_edited")
-        votes = tuple(vote for vote in dict.fromkeys((*now.votes, user)) if vote not in lapsed)
-        if len(votes) < terms.required and votes == now.votes:
+        tally = {voter: keys for voter, keys in now.counted_for.items() if voter not in seen.votes} | tally
+        if not quorum.is_met(tally) and tally.keys() == set(now.votes):
             return self._no("click.voted")
-        self._ledger.vote(now, user, votes, is_quorum=len(votes) >= terms.required)
+        self._ledger.vote(now, user, tally, is_quorum=quorum.is_met(tally))
         return None
 
     async def _reject(self, seen: Request, user: str) -> Refusal | None:
         if not seen.is_revocable:
             return self._closed(seen)
-        if user not in seen.requesters and not await self._policy.is_approver(user, seen.action, seen.requesters):
+        if not await self.is_involved(seen, user):
             return self._no("click.not_approver")
         now = self._read_again(seen, may_be_approved=True)
         if isinstance(now, Refusal):
             return now
         # With no approvers, the requester is the one who decides.
-        is_withdrawal = user == seen.requesters[0] and bool(self._policy.terms(seen.action).approvers)
+        is_withdrawal = user == seen.requesters[0] and bool(self._quorum(seen).named_approvers)
         self._ledger.reject(now, user, is_withdrawal=is_withdrawal)
         return None
 
-    async def _may_edit(self, seen: Request, user: str) -> Refusal | None:
-        if seen.state is not RequestState.PENDING or not seen.action.is_editable:
-            return self._closed(seen)
-        if user in seen.requesters or await self._policy.is_approver(user, seen.action, seen.requesters):
-            return None
-        return self._no("click.not_editor")
+    async def is_involved(self, request: Request, user: str) -> bool:
+        """Whether this is a requester or an approver."""
+        return user in request.requesters or await self._quorum(request).is_approver(user)
 
-    async def _edit(self, seen: Request, user: str, boxes: Mapping[str, str]) -> Refusal | None:
+    async def _may_edit(self, seen: Request, user: str) -> Refusal | None:
+        if not seen.is_editable:
+            return self._closed(seen)
+        return None if await self.is_involved(seen, user) else self._no("click.not_editor")
+
+    async def _edited(self, seen: Request, user: str, boxes: Mapping[str, str]) -> Content | Refusal | None:
         old, thread = seen.action, self._store.threads.get(seen.thread_id)
         arguments = with_edits(old.arguments, old.schema, boxes)
-        if arguments == old.arguments:
+        if seen.plan or arguments == old.arguments:
             return None
         requesters = (*seen.requesters, user)
         action = await self._maker.checked_action(thread.channel, thread, requesters, old.job, old.target, arguments)
-        if isinstance(action, Refusal):
-            return action
-        now = self._read_again(seen)
-        if isinstance(now, Refusal):
-            return now
-        self._revise(now, user, action.as_edit_of(old))
-        return None
+        return action if isinstance(action, Refusal) else Content([NewStep(action.as_edit_of(old))])
 
-    def _revise(self, old: Request, user: str, action: Action) -> None:
-        terms = self._policy.terms(action)
+    def _revise(self, old: Request, user: str, content: Content) -> None:
+        quorum = self._policy.quorum(content.actions, (*old.requesters, user))
         with self._store.write(durable=True):
-            new = self._ledger.edit(old, user, [action], terms.expires_after) or old
+            new = self._ledger.edit(old, user, content, quorum.expires_after) or old
             self._store.inbox.add_news(
                 old.thread_id, old.requesters[0], f"{user} edited the arguments. {describe(new)}"
             )
             # A redrawn card notifies nobody.
-            if added := [who for who in terms.approvers if who not in self._policy.terms(old.action).approvers]:
+            if added := [who for who in quorum.named_approvers if who not in self._quorum(old).named_approvers]:
                 notice = Notice(self._words("card.new_approvers"), mention=added)
                 self._store.outbox.notice(old.thread_id, f"approvers-{new.id}-{new.revision}", notice)
+
+    def _quorum(self, request: Request) -> Quorum:
+        return self._policy.quorum(request.actions, request.requesters)
 
     async def _may_correct(self, seen: Request, user: str) -> Refusal | None:
         return None if seen.can_be_corrected else self._no("click.closed")

@@ -1,8 +1,11 @@
 """A request in words, for the model."""
 
+from collections import Counter
+
 from axonx_bot.service import LOCAL
+from axonx_bot.settings.plan_format import Plan
 from axonx_bot.store.requests import Request, RequestState
-from axonx_bot.store.steps import StepState
+from axonx_bot.store.steps import Step, StepState
 from axonx_bot.support.text import literal, shorten
 
 _STATUSES = {
@@ -21,6 +24,8 @@ _STATUSES = {
 
 
 def describe(request: Request) -> str:
+    if request.plan:
+        return _describe_plan(request, request.plan)
     step, action = request.steps[0], request.action
     what = f"{action.job} {shorten(literal(action.arguments), 1000)} on {action.target or LOCAL}"
     sentences = [f"Request {request.id} ({what}) {_STATUSES[request.status]}."]
@@ -28,9 +33,34 @@ def describe(request: Request) -> str:
         sentences.append(f"Decided by {request.decided_by}.")
     elif request.votes:
         sentences.append(f"Approvals: {', '.join(request.votes)}.")
+    if request.is_revocable and (awaited := [source.task_id for source in action.sources if source.is_awaited]):
+        sentences.append(f"It is sent only after {', '.join(awaited)} has succeeded.")
     if action.task_id:
         sentences.append(f"Task ID: {action.task_id}.")
     return " ".join(filter(None, [*sentences, step.delay]))
+
+
+def _describe_plan(request: Request, plan: Plan) -> str:
+    if request.state is RequestState.APPROVED and not request.is_revocable:
+        counts = Counter(step_outcome(request, step) for step in request.steps)
+        status = "was approved. Steps: " + ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    else:
+        status = _STATUSES[request.state]
+    sentences = [f"Request {request.id} (a plan of {len(request.steps)} Task(s), {literal(plan.title)}) {status}."]
+    if person := request.decided_by or request.stopped_by:
+        sentences.append(f"{'Decided' if request.decided_by else 'Stopped'} by {person}.")
+    lines = [
+        " ".join(
+            filter(None, [step.name, shorten(literal(step.swept), 200) if step.swept else "", step.action.task_id])
+        )
+        + ("" if request.is_revocable else f": {step_outcome(request, step)}")
+        for step in request.steps
+    ]
+    return "\n".join([" ".join(sentences), *lines])
+
+
+def step_outcome(request: Request, step: Step) -> str:
+    return request.runs[step.id].state if step.id in request.runs else step.state
 
 
 def remarks(request: Request) -> str:

@@ -7,17 +7,19 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from axonx_bot.actions import Action
 from axonx_bot.approvals.describing import describe, remarks
+from axonx_bot.approvals.quorum import Tally
 from axonx_bot.approvals.states import REQUEST_MOVES, STEP_MOVES, RequestEvent, StepEvent, next_state
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind, Notice
-from axonx_bot.store.requests import Request, RequestState
-from axonx_bot.store.steps import Step, StepState
+from axonx_bot.store.requests import Content, Request, RequestState
+from axonx_bot.store.steps import NewStep, Step, StepState
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
+PLAN_SECONDS = 7 * 86400
+"""How long a plan may go on sending steps, from its first."""
 TOLD_TO_REQUESTER = (
     StepState.FAILED,
     StepState.UNKNOWN,
@@ -31,27 +33,25 @@ class Ledger:
     def __init__(self, store: Store, words: Words) -> None:
         self._store, self._words = store, words
 
-    def add(
-        self, thread_id: int, turn_id: int | None, fingerprint: str, actions: Sequence[Action], user: str, lasts: float
-    ) -> Request:
+    def add(self, thread_id: int, turn_id: int | None, content: Content, user: str, lasts: float) -> Request:
         with self._store.write(durable=True):
-            request = self._store.requests.add(thread_id, turn_id, fingerprint, actions, user, lasts)
+            request = self._store.requests.add(thread_id, turn_id, content, user, lasts)
             self._store.audit.add("proposed", request, user)
             self._redraw(request)
         return request
 
     # Deciding
 
-    def vote(self, seen: Request, user: str, votes: tuple[str, ...], *, is_quorum: bool) -> Request | None:
-        return self._move(
-            seen, RequestEvent.APPROVE if is_quorum else RequestEvent.VOTE, user, replace(seen, votes=votes)
-        )
+    def vote(self, seen: Request, user: str, tally: Tally, *, is_quorum: bool) -> Request | None:
+        new = replace(seen, votes=tuple(tally), counted_for=dict(tally))
+        return self._move(seen, RequestEvent.APPROVE if is_quorum else RequestEvent.VOTE, user, new)
 
-    def edit(self, seen: Request, user: str, actions: Sequence[Action], lasts: float) -> Request | None:
+    def edit(self, seen: Request, user: str, content: Content, lasts: float) -> Request | None:
         requesters = tuple(dict.fromkeys((*seen.requesters, user)))
         expires_at = self._store.now() + lasts
         new = replace(seen, revision=seen.revision + 1, votes=(), requesters=requesters, expires_at=expires_at)
-        return self._move(seen, RequestEvent.EDIT, user, new, actions=actions)
+        new = replace(new, counted_for={}, plan=content.plan)
+        return self._move(seen, RequestEvent.EDIT, user, new, steps=content.steps)
 
     def reject(self, seen: Request, user: str, *, is_withdrawal: bool) -> Request | None:
         event = RequestEvent.WITHDRAW if is_withdrawal else RequestEvent.REJECT
@@ -60,6 +60,10 @@ class Ledger:
     def give_reason(self, seen: Request, reason: str) -> Request | None:
         detail = self._words("card.reason", reason=reason)
         return self._move(seen, RequestEvent.GIVE_REASON, seen.decided_by, replace(seen, reason=reason), detail)
+
+    def stop(self, seen: Request, user: str) -> Request | None:
+        """No step is sent after this. The executor skips those that wait."""
+        return self._move(seen, RequestEvent.STOP, user, replace(seen, stopped_by=user))
 
     def expire(self, seen: Request) -> Request | None:
         return self._move(seen, RequestEvent.EXPIRE, "", seen)
@@ -87,8 +91,10 @@ class Ledger:
                 store.runs.add(
                     request.thread_id, seen, action.target, action.task_id, started_run, request.requesters[0]
                 )
-            self._redraw(request)
-            if to.has_ended:
+            self._redraw(request, is_progress=bool(request.plan))
+            if request.plan and to.has_ended and sum(step.state.has_ended for step in request.steps) == 1:
+                store.requests.extend(request.id, PLAN_SECONDS)
+            if to.has_ended and not request.plan:  # a plan is announced once, as a whole
                 self._announce_end(request, starts_turn=seen.action.has_output and to is not StepState.SKIPPED)
         log.info("Request %d: %s", request.id, event)
         return request
@@ -112,15 +118,15 @@ class Ledger:
         user: str,
         new: Request,
         detail: str = "",
-        actions: Sequence[Action] = (),
+        steps: Sequence[NewStep] = (),
     ) -> Request | None:
         store, to = self._store, next_state(REQUEST_MOVES, seen.state, event)
         has_ended = to not in (RequestState.PENDING, RequestState.APPROVED)
         with store.write(durable=True):
             if not store.requests.save(seen, replace(new, state=to)):
                 return None
-            if actions:
-                store.steps.replace_all(seen.id, actions)
+            if steps:
+                store.steps.replace_all(seen.id, steps)
             if has_ended and to is not seen.state:
                 store.steps.skip_all(seen.id, detail)
             request = store.requests.get(seen.id)
@@ -143,8 +149,10 @@ class Ledger:
             notice = Notice(self._words(f"request.{request.status}", number=request.id), mention=[requester])
             self._store.outbox.notice(request.thread_id, f"request-{request.id}", notice)
 
-    def _redraw(self, request: Request) -> None:
+    def _redraw(self, request: Request, is_progress: bool = False) -> None:
         # These two mostly pass in a moment, so they are drawn only while Slack's rate limit has room.
         is_passing = request.status in (RequestState.APPROVED, StepState.SENDING) and not request.steps[0].delay
-        self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=not is_passing)
-        self._store.outbox.draw(request.thread_id, Kind.STATUS)
+        is_passing = is_passing and not any(source.is_awaited for source in request.action.sources)
+        self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=not (is_passing or is_progress))
+        if not is_progress:
+            self._store.outbox.draw(request.thread_id, Kind.STATUS)

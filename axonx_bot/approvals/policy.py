@@ -1,4 +1,4 @@
-"""Which rule an action falls under, and whose approval counts. None of this is ever in a prompt."""
+"""Which rule an action falls under. None of this is ever in a prompt."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from axonx_bot.actions import Action
 from axonx_bot.actions.matching import ANYTHING, Quantifier, matches
 from axonx_bot.actions.schemas import with_defaults
 from axonx_bot.approvals.access import Access
+from axonx_bot.approvals.quorum import Quorum
 from axonx_bot.service import LOCAL
 from axonx_bot.settings import BotFile, Rule, Terms
 from axonx_bot.support.refusals import Refusal
@@ -15,13 +16,8 @@ from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
-# Short enough that leaving a group takes effect at once, long enough that a click and its run share one look-up.
-GROUP_SECONDS = 2.0
-
 
 class Policy:
-    """Its coroutines raise LookupFailed where Slack does not say who a person is, or who is in a group."""
-
     def __init__(self, settings: BotFile, access: Access) -> None:
         self._settings, self._access = settings, access
         _warn_of_late_denials(settings.approvals.rules)
@@ -47,20 +43,8 @@ class Policy:
     def can_be_met(self, action: Action, requesters: Sequence[str]) -> bool:
         return self.terms(action).can_be_met(tuple(requesters), self._settings.access)
 
-    async def is_approver(self, user: str, action: Action, requesters: Sequence[str]) -> bool:
-        return await self._access.is_listed(user, self.terms(action).approvers or requesters[:1], GROUP_SECONDS)
-
-    async def vote_counts(self, user: str, action: Action, requesters: Sequence[str]) -> bool:
-        if user in requesters and not self.terms(action).allow_self:
-            return False
-        return await self.is_approver(user, action, requesters) and await self._access.admits(user)
-
-    async def counted(self, votes: Iterable[str], action: Action, requesters: Sequence[str]) -> set[str]:
-        """The votes that hold today."""
-        return {user for user in votes if await self.vote_counts(user, action, requesters)}
-
-    async def is_enough_alone(self, user: str, action: Action) -> bool:
-        return self.terms(action).required == 1 and await self.vote_counts(user, action, [user])
+    def quorum(self, actions: Iterable[Action], requesters: Sequence[str]) -> Quorum:
+        return Quorum(self._access, map(self.terms, actions), requesters)
 
     def _offered(self, rules: Sequence[Rule | None]) -> list[Terms]:
         return [self._settings.approvals.terms_under(rule) for rule in rules]

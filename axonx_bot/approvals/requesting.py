@@ -1,7 +1,7 @@
 """Makes a request out of what the model or a person asks for. Nothing here runs anything."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from hashlib import sha256
 from itertools import count
 from secrets import token_hex
@@ -9,11 +9,13 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from axonx_bot.actions import Action, Preparer, ToolCall
+from axonx_bot.actions.action import Requested
 from axonx_bot.approvals.access import LookupFailed
 from axonx_bot.approvals.ledger import Ledger
 from axonx_bot.approvals.policy import Policy
 from axonx_bot.store import Store
-from axonx_bot.store.requests import Request, RequestState
+from axonx_bot.store.requests import Content, Request, RequestState
+from axonx_bot.store.steps import NewStep
 from axonx_bot.store.threads import Thread
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.support.slack_ids import is_direct
@@ -34,31 +36,49 @@ class RequestMaker:
         self, thread: Thread, turn_id: int | None, user: str, job: str, machine: object, arguments: Mapping[str, Any]
     ) -> Request | Refusal:
         """What this turn has asked for before, or what is unfinished in the thread, gives the same request."""
-        requests = self._store.requests
-        async with self._locks.setdefault(thread.id, asyncio.Lock()):
+        async with self.lock(thread):
             draft = await self._preparer.draft(job, machine, arguments)
             if isinstance(draft, Refusal):
                 return draft
-            for earlier in requests.known_to_turn(thread.id, turn_id):
-                is_same = draft.fingerprint == earlier.fingerprint or draft.repeats(earlier.action)
-                if is_same and self._can_share(earlier, user):
-                    return earlier
-            action = await self._checked(draft, thread.channel, thread, (user,))
+            if earlier := self.made_in_turn(thread, turn_id, user, draft.fingerprint, lambda one: one.is_for(draft)):
+                return earlier
+            action = await self.checked(draft, thread.channel, thread, (user,))
             if isinstance(action, Refusal):
                 return action
-            for earlier in requests.open_in(thread.id):
-                if action.repeats(earlier.action) and self._can_share(earlier, user):
-                    return earlier
-            if sum(not made.action.runs_in_turn for made in requests.of_turn(thread.id, turn_id)) >= self._max_per_turn:
-                return Refusal(self._words("refusal.too_many", limit=self._max_per_turn))
-            return self.add(thread, turn_id, user, action, draft.fingerprint)
+            content = Content([NewStep(action)], draft.fingerprint)
+            return self.add_unless_open(thread, turn_id, user, content, lambda one: one.is_for(action))
+
+    def lock(self, thread: Thread) -> asyncio.Lock:
+        """Held from the search for an earlier request until the new one is stored."""
+        return self._locks.setdefault(thread.id, asyncio.Lock())
+
+    def made_in_turn(
+        self, thread: Thread, turn_id: int | None, user: str, fingerprint: str, is_same: Callable[[Request], bool]
+    ) -> Request | None:
+        for earlier in self._store.requests.known_to_turn(thread.id, turn_id):
+            if (fingerprint == earlier.fingerprint or is_same(earlier)) and self._can_share(earlier, user):
+                return earlier
+        return None
+
+    def add_unless_open(
+        self, thread: Thread, turn_id: int | None, user: str, content: Content, is_same: Callable[[Request], bool]
+    ) -> Request | Refusal:
+        requests = self._store.requests
+        for earlier in requests.open_in(thread.id):
+            if is_same(earlier) and self._can_share(earlier, user):
+                return earlier
+        if sum(not made.action.runs_in_turn for made in requests.of_turn(thread.id, turn_id)) >= self._max_per_turn:
+            return Refusal(self._words("refusal.too_many", limit=self._max_per_turn))
+        return self.add(thread, turn_id, user, content)
 
     async def propose_new(
         self, thread: Thread, user: str, job: str, machine: object, arguments: Mapping[str, Any]
     ) -> Refusal | None:
         """For a person's click, which would seem to do nothing if it only found an earlier card."""
-        last = self._store.requests.last_id()
-        request = await self.propose(thread, None, user, job, machine, arguments)
+        return await self.expect_new(self.propose(thread, None, user, job, machine, arguments))
+
+    async def expect_new(self, proposing: Awaitable[Request | Refusal]) -> Refusal | None:
+        last, request = self._store.requests.last_id(), await proposing
         if isinstance(request, Refusal):
             return request
         return None if request.id > last else Refusal(self._words("click.already_pending", number=request.id))
@@ -68,7 +88,7 @@ class RequestMaker:
         return (
             refusal
             or await self._refusal(call, thread.channel, thread, (user,))
-            or self.add(thread, turn_id, user, call)
+            or self.add(thread, turn_id, user, Content([NewStep(call)]))
         )
 
     async def checked_action(
@@ -82,25 +102,34 @@ class RequestMaker:
     ) -> Action | Refusal:
         """A prepared action that the policy allows the last of `requesters` to ask for."""
         draft = await self._preparer.draft(job, machine, arguments)
-        return draft if isinstance(draft, Refusal) else await self._checked(draft, channel, thread, requesters)
+        return draft if isinstance(draft, Refusal) else await self.checked(draft, channel, thread, requesters)
 
-    def add(self, thread: Thread, turn_id: int | None, user: str, action: Action, fingerprint: str = "") -> Request:
-        lasts = self._policy.terms(action).expires_after
-        return self._ledger.add(thread.id, turn_id, fingerprint, [action], user, lasts)
-
-    def _can_share(self, earlier: Request, user: str) -> bool:
-        """A card that only its own requester can decide would leave anyone else waiting for them."""
-        is_private = earlier.state is RequestState.PENDING and not self._policy.terms(earlier.action).approvers
-        return not is_private or earlier.requesters[0] == user
-
-    async def _checked(
-        self, draft: Action, channel: str, thread: Thread | None, requesters: tuple[str, ...]
+    async def checked(
+        self,
+        draft: Action,
+        channel: str,
+        thread: Thread | None,
+        requesters: tuple[str, ...],
+        names: Iterator[str] | None = None,
+        requested: Requested | None = None,
     ) -> Action | Refusal:
-        action = await self._preparer.prepare(draft, self._names(thread))
+        """A plan passes its own `names` and `requested`, which carry on from step to step."""
+        requested = self._store.requests.requested_tasks() if requested is None else requested
+        action = await self._preparer.prepare(draft, names or self.names(thread), requested)
         if isinstance(action, Refusal):
             # A rule's reason comes first, so that nobody repairs a request that would be denied anyway.
             return self._denial(draft, channel, thread, requesters[-1]) or action
         return await self._refusal(action, channel, thread, requesters) or action
+
+    def add(self, thread: Thread, turn_id: int | None, user: str, content: Content) -> Request:
+        lasts = self._policy.quorum(content.actions, [user]).expires_after
+        return self._ledger.add(thread.id, turn_id, content, user, lasts)
+
+    def _can_share(self, earlier: Request, user: str) -> bool:
+        """A card that only its own requester can decide would leave anyone else waiting for them."""
+        terms = self._policy.quorum(earlier.actions, earlier.requesters).terms.values()
+        is_private = earlier.state is RequestState.PENDING and not all(each.approvers for each in terms)
+        return not is_private or earlier.requesters[0] == user
 
     async def _refusal(
         self, action: Action, channel: str, thread: Thread | None, requesters: tuple[str, ...]
@@ -113,7 +142,8 @@ class RequestMaker:
             return Refusal(self._words("refusal.no_quorum"))
         try:
             # In a direct message, nobody else would ever see the card.
-            if is_direct(channel) and not await self._policy.is_enough_alone(requesters[0], action):
+            alone = self._policy.quorum([action], requesters[:1])
+            if is_direct(channel) and not alone.is_met(await alone.tally(requesters[:1])):
                 return Refusal(self._words("refusal.needs_channel"))
         except LookupFailed:
             return Refusal(self._words("click.no_group"))
@@ -125,12 +155,14 @@ class RequestMaker:
         self._store.audit.add_denied(user, channel, thread.ts if thread else "", action, reason)
         return Refusal(self._words("refusal.denied", reason=reason))
 
-    def _names(self, thread: Thread | None) -> Iterator[str]:
+    def names(self, thread: Thread | None) -> Iterator[str]:
         """A thread's names follow from the thread, so a replayed conversation gets the same ones."""
         if thread is None:
             return (f"slack-{token_hex(5)}" for _ in count())
         requests = self._store.requests
         stem = sha256(f"{thread.channel}/{thread.ts}".encode()).hexdigest()[:8]
-        taken = [request.action.arguments.get("task_name") for request in requests.open_in(thread.id)]
-        names = (f"slack-{stem}-{number}" for number in count(requests.count_in(thread.id) + 1))
+        taken = [
+            action.arguments.get("task_name") for request in requests.open_in(thread.id) for action in request.actions
+        ]
+        names = (f"slack-{stem}-{number}" for number in count(requests.count_steps_in(thread.id) + 1))
         return (name for name in names if name not in taken)

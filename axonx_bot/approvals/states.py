@@ -19,6 +19,7 @@ class RequestEvent(StrEnum):
     EXPIRE = "expired"
     SKIP = "skipped"
     GIVE_REASON = "reason"
+    STOP = "stopped"
 
 
 class StepEvent(StrEnum):
@@ -46,7 +47,7 @@ REQUEST_MOVES = {
         RequestEvent.SKIP: RequestState.SKIPPED,
         **_UNTIL_SENT,
     },
-    RequestState.APPROVED: _UNTIL_SENT,
+    RequestState.APPROVED: {RequestEvent.STOP: RequestState.APPROVED, **_UNTIL_SENT},
     RequestState.REJECTED: {RequestEvent.GIVE_REASON: RequestState.REJECTED},
     RequestState.WITHDRAWN: {RequestEvent.GIVE_REASON: RequestState.WITHDRAWN},
 }

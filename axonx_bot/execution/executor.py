@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from axonx_bot.actions import Accepted, Outcome, Preparer, Unknown
+from axonx_bot.actions.action import SourceRunning
 from axonx_bot.approvals import Ledger, LookupFailed, Policy
 from axonx_bot.approvals.states import StepEvent
 from axonx_bot.service import ErrorAnswer, NoAnswer, Service, ServiceError, Unreachable
 from axonx_bot.store import Store
+from axonx_bot.store.readiness import DueStep, due_steps
 from axonx_bot.store.requests import Request
 from axonx_bot.store.steps import Step, StepState
 from axonx_bot.support.redaction import Redactor
@@ -46,26 +48,30 @@ class Executor:
     def due(self) -> Iterator[str]:
         for request in self._store.requests.lapsed():
             self._ledger.expire(request)
-        return (_lane(step) for _, step in self._open_steps())
+        return (_lane(due.step) for due in self._due_steps())
 
     async def work(self, lane: str) -> None:
-        for request, step in self._open_steps():
-            if _lane(step) == lane:
-                return await self._advance(request, step)
-        return None
-
-    async def send(self, request: Request, step: Step) -> None:
-        """Check a waiting step once more, and send it. Raises RetryAfter while it cannot be checked or sent."""
-        if not await self._start(request, step):
+        if not (due := next((due for due in self._due_steps() if _lane(due.step) == lane), None)):
             return
-        step = replace(step, state=StepState.SENDING)
+        if due.step.state is StepState.WAITING:
+            await self.send(due)
+        elif due.step.state is StepState.SENDING:  # no send is in hand in this lane, so it was cut off
+            self._ledger.move_step(due.step, StepEvent.NO_ANSWER)
+        else:
+            await self._recover(due.request, due.step)
+
+    async def send(self, due: DueStep) -> None:
+        """Check a waiting step once more, and send it. Raises RetryAfter while it cannot be checked or sent."""
+        if not await self._start(due):
+            return
+        step = replace(due.step, state=StepState.SENDING)
         try:
             self._record(step, await self._outcome(step), StepEvent.ACCEPTED)
         except Unreachable as error:
             self._ledger.move_step(step, StepEvent.NOT_SENT, delay=self._words("run.waiting", error=error))
             raise RetryAfter(RETRY_SECONDS) from error
         except NoAnswer as error:
-            log.warning("Request %d: %s", request.id, error)
+            log.warning("Request %d: %s", step.request_id, error)
             self._ledger.move_step(step, StepEvent.NO_ANSWER)
         except ErrorAnswer as error:
             self._ledger.move_step(step, StepEvent.FAIL, error=str(error))
@@ -76,34 +82,43 @@ class Executor:
         finally:
             await self._store.unlocked()  # what AxonX answered is only in memory until it is written
 
-    def _open_steps(self) -> list[tuple[Request, Step]]:
+    def _due_steps(self) -> list[DueStep]:
         """Those that were perhaps sent come before those that were not."""
-        steps = [(request, step) for request in self._store.requests.in_flight() for step in request.steps]
-        ours = [(request, step) for request, step in steps if not (step.state.has_ended or step.action.runs_in_turn)]
-        return sorted(ours, key=lambda pair: pair[1].state is StepState.WAITING)
+        ours = [due for due in due_steps(self._store.requests, self._store.now()) if not due.action.runs_in_turn]
+        return sorted(ours, key=lambda due: due.step.state is StepState.WAITING)
 
-    async def _advance(self, request: Request, step: Step) -> None:
-        if step.state is StepState.WAITING:
-            await self.send(request, step)
-        elif step.state is StepState.SENDING:  # no send is in hand in this lane, so it was cut off
-            self._ledger.move_step(step, StepEvent.NO_ANSWER)
-        else:
-            await self._recover(request, step)
-
-    async def _start(self, request: Request, step: Step) -> bool:
+    async def _start(self, due: DueStep) -> bool:
         try:
-            refusal = await self._policy_refusal(request, step) or await self._preparer.recheck(step.action)
+            refusal = (
+                self._no_longer_wanted(due)
+                or await self._policy_refusal(due.request, due.step)
+                or await self._preparer.recheck(due.action)
+            )
+        except SourceRunning as delay:
+            self._ledger.explain_delay(due.step, str(delay))
+            raise RetryAfter(RETRY_SECONDS / 2) from delay
         except (ServiceError, LookupFailed) as error:
             key = "run.no_group" if isinstance(error, LookupFailed) else "run.waiting"
-            self._ledger.explain_delay(step, self._words(key, error=error))
+            self._ledger.explain_delay(due.step, self._words(key, error=error))
             raise RetryAfter(RETRY_SECONDS) from error
-        if refusal:
-            self._ledger.move_step(step, StepEvent.SKIP, error=refusal.reason)
-        elif request.expires_at <= self._store.now():
-            self._ledger.expire(request)
+        # During the check the request may have been stopped, or other steps may have taken its place.
+        all_due = due_steps(self._store.requests, self._store.now())
+        if not (now := next((one for one in all_due if one.step.id == due.step.id), None)):
+            return False
+        if now.request.is_revocable and now.request.expires_at <= self._store.now():
+            self._ledger.expire(now.request)
+        elif refusal := refusal or self._no_longer_wanted(now):
+            self._ledger.move_step(due.step, StepEvent.SKIP, error=refusal.reason)
         else:
-            return self._ledger.move_step(step, StepEvent.SEND) is not None
+            return self._ledger.move_step(due.step, StepEvent.SEND) is not None
         return False
+
+    def _no_longer_wanted(self, due: DueStep) -> Refusal | None:
+        if due.request.stopped_by:
+            return Refusal(self._words("recheck.stopped"))
+        if due.failed_source:
+            return Refusal(self._words("recheck.source_failed", task_id=due.failed_source))
+        return Refusal(self._words("recheck.too_late")) if due.request.expires_at <= self._store.now() else None
 
     async def _policy_refusal(self, request: Request, step: Step) -> Refusal | None:
         policy, action = self._policy, step.action
@@ -111,8 +126,8 @@ class Executor:
             return Refusal(self._words("refusal.denied", reason=reason))
         if ambiguity := policy.ambiguity(action, self._words):
             return ambiguity
-        votes = await policy.counted(request.votes, action, request.requesters)
-        return None if len(votes) >= policy.terms(action).required else Refusal(self._words("recheck.no_quorum"))
+        quorum = policy.quorum([action], request.requesters)
+        return None if quorum.is_met(await quorum.tally(request.votes)) else Refusal(self._words("recheck.no_quorum"))
 
     async def _recover(self, request: Request, step: Step) -> None:
         """Look in AxonX for what a send with no answer did."""

@@ -8,6 +8,7 @@ from axonx_bot.approvals.describing import describe_with_remarks
 from axonx_bot.approvals.states import StepEvent
 from axonx_bot.execution.executor import Executor
 from axonx_bot.store import Store
+from axonx_bot.store.readiness import DueStep
 from axonx_bot.store.requests import Request, RequestState
 from axonx_bot.store.steps import StepState
 from axonx_bot.store.threads import Thread
@@ -35,7 +36,7 @@ class HeldCalls:
         while request.is_revocable:
             try:
                 if request.state is RequestState.APPROVED:
-                    await self._executor.send(request, request.steps[0])
+                    await self._executor.send(DueStep(request, request.steps[0], request.action))
                 else:
                     await asyncio.sleep(POLL_SECONDS)
             except RetryAfter as retry:

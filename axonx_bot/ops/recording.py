@@ -17,7 +17,7 @@ from axonx_bot.support.redaction import Redactor
 log = logging.getLogger(__name__)
 
 VERSION = 1
-POLICY = {"access", "approvals", "routes", "tasks", "turns", "context"}
+POLICY = {"access", "approvals", "routes", "plans", "tasks", "turns", "context"}
 """The keys of axonx-bot.yaml that a recording carries. The others name the host's files, ports or model."""
 _LONG = 100
 _RUN_BUTTONS = ("log", "cancel", "again")

@@ -34,7 +34,8 @@ class Endings:
             with suppress(ServiceError):
                 log_tail = await self._logs.tail(run.target, run, LOG_LINES, with_bookkeeping=False)
                 progress = replace(progress, log_tail=log_tail)
-        if status and status.run_id == run.run_id and has_report(status):
+        is_in_plan = bool(run.request_id and self._store.requests.get(run.request_id).plan)
+        if not is_in_plan and status and status.run_id == run.run_id and has_report(status):
             try:
                 report = await self._reports.report((run.target, status))
             except Exception:
@@ -43,7 +44,14 @@ class Endings:
             # A composite's report is about its children, so its own outputs stay on the card.
             if isinstance(report, Report) and not status.children:
                 progress = replace(progress, outputs="")
-        self._write(run, state, progress, report)
+        with self._store.write():
+            self._store.runs.end(run.id, state, progress, _news(run, state, progress, report))
+            self._store.outbox.draw(run.thread_id, *run.card, urgent=not is_in_plan)
+            self._audit(run, state, progress)
+            if is_in_plan:  # which has one mention, one result and one turn for all its runs
+                self._store.runs.mark_told(run.id)
+            else:
+                self._announce(run, state, report)
         log.info("Task %s: %s", run.task_id, state)
 
     def tell_agent(self) -> None:
@@ -65,20 +73,19 @@ class Endings:
                     store.inbox.add_news(thread_id, user, outcome, quoted=facts, starts_turn=self._follow_up)
                     store.runs.mark_told(run.id)
 
-    def _write(self, run: Run, state: RunState, progress: Progress, report: Report | Refusal | None) -> None:
-        store = self._store
+    def _announce(self, run: Run, state: RunState, report: Report | Refusal | None) -> None:
         text = f"`{run.task_id}` {self._words(f'ended.{state}')}"
         notice = Notice(text, report.reason if isinstance(report, Refusal) else "", mention=[run.requester])
-        news = _news(run, state, progress, report)
-        with store.write():
-            store.runs.end(run.id, state, progress, news)
-            store.outbox.draw(run.thread_id, *run.card)
-            store.outbox.notice(run.thread_id, f"ended-{run.id}", notice)
-            if isinstance(report, Report):
-                post_report(store, run.thread_id, f"run-{run.id}", report)
-            if run.request_id and run.step_id:
-                request, step = store.requests.get(run.request_id), store.steps.get(run.step_id)
-                store.audit.add_for_step(f"task_{state}", request, step, detail=progress.error, started_run=run.run_id)
+        self._store.outbox.notice(run.thread_id, f"ended-{run.id}", notice)
+        if isinstance(report, Report):
+            post_report(self._store, run.thread_id, f"run-{run.id}", report)
+
+    def _audit(self, run: Run, state: RunState, progress: Progress) -> None:
+        if run.request_id and run.step_id:
+            request, step = self._store.requests.get(run.request_id), self._store.steps.get(run.step_id)
+            self._store.audit.add_for_step(
+                f"task_{state}", request, step, detail=progress.error, started_run=run.run_id
+            )
 
 
 def _news(run: Run, state: RunState, progress: Progress, report: Report | Refusal | None) -> str:

@@ -1,7 +1,6 @@
 """The environment, axonx-bot.yaml and the operator's AxonX config, as one validated, frozen object."""
 
 from axonx_bot.settings.file import (
-    DIRECT_MESSAGES,
     AccessSettings,
     Address,
     ApprovalSettings,
@@ -11,6 +10,7 @@ from axonx_bot.settings.file import (
     Terms,
 )
 from axonx_bot.settings.load import Settings, load_settings
+from axonx_bot.settings.values import DIRECT_MESSAGES
 
 __all__ = [
     "DIRECT_MESSAGES",

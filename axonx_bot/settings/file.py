@@ -5,75 +5,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
-    PlainSerializer,
     field_validator,
     model_validator,
 )
 
+from axonx_bot.settings.plan_format import Plan
+from axonx_bot.settings.values import Channel, Count, Dollars, Duration, Section, Who, web_address
 from axonx_bot.support.slack_ids import is_group
 
-DIRECT_MESSAGES = "DM"
 # These neither run commands nor touch the host's files. Any other built-in tool always waits for a person.
 HARMLESS_TOOLS = ("WebSearch", "WebFetch", "TodoWrite")
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-
-
-def _seconds(value: Any) -> float:
-    parts = re.fullmatch(r"(\d+(?:\.\d+)?) *([smhd])", str(value).strip().lower())
-    if not parts or not float(parts[1]):
-        raise ValueError(f"{value!r} is not a length of time such as 90s, 15m, 24h or 7d")
-    return float(parts[1]) * _UNITS[parts[2]]
-
-
-def _as_written(seconds: float) -> str:
-    return f"{seconds:f}".rstrip("0").rstrip(".") + "s"
-
-
-def _web_address(value: str) -> str:
-    """It is shown in Slack and has a page added to it, so it holds no password, query or fragment."""
-    if not re.fullmatch(r"https?://[^\s/@?#<>|]+(/[^\s?#<>|]*)?", value):
-        raise ValueError("it must be an address such as https://axonx.example.com, with no password, ? or #")
-    return value
-
-
-def _slack_id(pattern: str, kind: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if not re.fullmatch(pattern, value.upper()):
-            raise ValueError(f"{value!r} is not the ID of {kind}")
-        return value.upper()
-
-    return AfterValidator(check)
-
-
-# In lower case, only a digit tells an ID from a name such as `sam` or `general`.
-def _not_a_name(value: str) -> str:
-    if value != value.upper() and value.upper() != DIRECT_MESSAGES and not re.search(r"\d", value):
-        raise ValueError(f"{value!r} looks like a name; use the ID that Slack shows under 'Copy member ID' or 'About'")
-    return value
-
-
-Duration = Annotated[float, BeforeValidator(_seconds), PlainSerializer(_as_written)]
-Who = Annotated[str, AfterValidator(_not_a_name), _slack_id("[UWS][A-Z0-9]{2,}", "a user (U…) or a user group (S…)")]
-Channel = Annotated[str, AfterValidator(_not_a_name), _slack_id("DM|[CGD][A-Z0-9]{2,}", "a channel (C…)")]
-Count = Annotated[int, Field(ge=1)]
-Dollars = Annotated[float, Field(gt=0)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_is_unset(cls, values: Any) -> Any:
-        if not isinstance(values, dict):
-            return {} if values is None else values
-        if "deny" in values and not (isinstance(values["deny"], str) and values["deny"].strip()):
-            raise ValueError("deny needs a reason, in words")
-        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
 
 
 class AccessSettings(Section):
@@ -169,6 +111,11 @@ class TaskSettings(Section):
     follow_up: bool = True
 
 
+class PlanSettings(Section):
+    saved: dict[str, Plan] = {}
+    max_tasks: Annotated[int, Field(ge=0, le=200)] = 50
+
+
 class SpendingSettings(Section):
     per_turn_usd: Dollars | None = None
     per_day_usd: Dollars | None = None
@@ -204,10 +151,11 @@ class BotFile(Section):
     turns: TurnSettings = TurnSettings()
     context: ContextSettings = ContextSettings()
     tasks: TaskSettings = TaskSettings()
+    plans: PlanSettings = PlanSettings()
     spending: SpendingSettings = SpendingSettings()
     classifier_model: str | None = None
     routes: dict[str, Route] = {}
-    studio_url: Annotated[str, AfterValidator(_web_address)] | None = None
+    studio_url: Annotated[str, AfterValidator(web_address)] | None = None
     keep_text_for: Duration = 90 * 86400
     http: HttpAddress = HttpAddress()
     monitor: MonitorAddress = MonitorAddress()

@@ -12,10 +12,16 @@ _PLAIN = {
 
 
 def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
-    message = _PLAIN.get(problem["type"], problem["msg"].removeprefix("Value error, "))
-    return f"{key}: {message}" if key else message
+    return problems(error)[0]
+
+
+def problems(error: ValidationError) -> list[str]:
+    lines = []
+    for problem in error.errors():
+        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+        message = _PLAIN.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+        lines.append(f"{key}: {message}" if key else message)
+    return lines
 
 
 def yaml_problem(error: yaml.YAMLError) -> str:

@@ -19,6 +19,7 @@ from axonx_bot.store.interactions import Interaction, Interactions
 from axonx_bot.store.migrations import migrations
 from axonx_bot.store.other_sessions import OtherSession, OtherSessions
 from axonx_bot.store.outbox import Outbox, Post
+from axonx_bot.store.readiness import due_steps
 from axonx_bot.store.requests import Requests
 from axonx_bot.store.runs import Run, Runs
 from axonx_bot.store.steps import Step, Steps
@@ -42,9 +43,9 @@ class Store(Connection):
         self.interactions = Interactions(self, Interaction)
         self.turns = Turns(self, Turn)
         self.steps = Steps(self, Step)
-        self.requests = Requests(self, self.steps)
         self.audit = Audit(self)
         self.runs = Runs(self, Run)
+        self.requests = Requests(self, self.steps, self.runs)
         self.outbox = Outbox(self, Post)
         self.sessions = OtherSessions(self, OtherSession)
         self.processes = Processes(self, Process)
@@ -109,7 +110,10 @@ class Store(Connection):
                 or self.inbox.threads_with(ItemState.NEW)
                 or set(self.inbox.threads_with(ItemState.WAITING)) - set(answering)
                 or self.interactions.unhandled()
-                or self.requests.in_flight()
+                or any(due_steps(self.requests, self.now()))
+                or any(
+                    all(map(plan.is_over, plan.steps)) for plan in map(self.requests.get, self.requests.running_plans())
+                )
                 or self.outbox.is_behind(urgent_only=not tasks)
                 or (tasks and self.runs.targets())
             )

@@ -107,6 +107,9 @@ class Outbox(Table[Post]):
         where = f"{_IS_DUE} AND {_IS_NEW_MESSAGE} AND +destination = ? ORDER BY id LIMIT 1"
         return int(self._column(f"SELECT id FROM outbox WHERE {where}", self._now(), to)[0])
 
+    def has(self, to: Destination, kind: Kind, key: str) -> bool:
+        return self._exists("destination = ? AND kind = ? AND key = ?", to, kind, key)
+
     def card_ts(self, to: Destination, kind: Kind, key: int) -> str | None:
         post = self._first("destination = ? AND kind = ? AND key = ?", to, kind, str(key))
         return post.ts if post else None

@@ -7,8 +7,12 @@ from enum import StrEnum
 from hashlib import sha256
 from typing import Any
 
+from pydantic import InstanceOf
+
 from axonx_bot.actions import Action
-from axonx_bot.store.steps import IS_OPEN, Step, Steps, StepState
+from axonx_bot.settings.plan_format import Plan
+from axonx_bot.store.runs import Run, Runs, RunState
+from axonx_bot.store.steps import IS_OPEN, NewStep, Step, Steps, StepState
 from axonx_bot.store.table import Connection, Table
 
 _HAS_OPEN_STEP = f"id IN (SELECT request_id FROM steps INDEXED BY steps_open WHERE {IS_OPEN})"
@@ -23,6 +27,20 @@ class RequestState(StrEnum):
     EXPIRED = "expired"
     SKIPPED = "skipped"
     """Closed by the bot before anyone had decided, because it could no longer run."""
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a request asks for."""
+
+    steps: Sequence[NewStep]
+    fingerprint: str = ""
+    plan: Plan | None = None
+    continues: int | None = None
+
+    @property
+    def actions(self) -> list[Action]:
+        return [step.action for step in self.steps]
 
 
 @dataclass(frozen=True)
@@ -44,7 +62,20 @@ class Request:
     created_at: float
     changed_at: float
     expires_at: float
-    steps: tuple[Step, ...]
+    steps: tuple[InstanceOf[Step], ...]
+    runs: dict[int, InstanceOf[Run]]
+    """By the ID of the step that started each."""
+    counted_for: dict[str, tuple[str, ...]]
+    """For each vote, the keys of the terms that it counted for when it was last checked."""
+    plan: Plan | None
+    """As it was written, unless the request is for one action alone."""
+    continues: int | None
+    """The plan whose rest this one runs."""
+    stopped_by: str
+    concluded_at: float | None
+    """When a plan's result was posted."""
+    news: str
+    """That result, until the agent is told."""
 
     @property
     def action(self) -> Action:
@@ -55,6 +86,8 @@ class Request:
     def digest(self) -> str:
         """Of all that a card shows. Cards in Slack carry it, so how it is computed never changes."""
         shown = [part for step in self.steps for part in (step.action.job, step.action.target, step.action.arguments)]
+        if self.plan:
+            shown.append(self.plan.model_dump(mode="json", exclude_defaults=True))
         return sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()[:16]
 
     @property
@@ -63,8 +96,31 @@ class Request:
         return all(step.state is StepState.WAITING for step in self.steps)
 
     @property
+    def actions(self) -> list[Action]:
+        return [step.action for step in self.steps]
+
+    @property
+    def is_editable(self) -> bool:
+        return self.state is RequestState.PENDING and (bool(self.plan.steps) if self.plan else self.action.is_editable)
+
+    def is_for(self, action: Action) -> bool:
+        return not self.plan and action.repeats(self.action)
+
+    def is_active(self, step: Step) -> bool:
+        """Whether AxonX may be working on it."""
+        run = self.runs.get(step.id)
+        return not run.state.has_ended if run else step.state in (StepState.SENDING, StepState.UNCONFIRMED)
+
+    def is_over(self, step: Step) -> bool:
+        return step.state.has_ended and not self.is_active(step)
+
+    def has_succeeded(self, step: Step) -> bool:
+        run = self.runs.get(step.id)
+        return run.state is RunState.SUCCEEDED if run else step.state is StepState.DONE
+
+    @property
     def can_be_corrected(self) -> bool:
-        return self.status is StepState.FAILED and self.action.is_editable
+        return not self.plan and self.status is StepState.FAILED and self.action.is_editable
 
     @property
     def status(self) -> RequestState | StepState:
@@ -74,34 +130,47 @@ class Request:
 
 class Requests(Table[Request]):
     name = "requests"
-    json_columns = ("requesters", "votes")
+    json_columns = ("requesters", "votes", "counted_for", "plan")
 
-    def __init__(self, connection: Connection, steps: Steps) -> None:
+    def __init__(self, connection: Connection, steps: Steps, runs: Runs) -> None:
         super().__init__(connection, Request)
-        self._steps = steps
+        self._steps, self._runs = steps, runs
 
-    def add(
-        self, thread_id: int, turn_id: int | None, fingerprint: str, actions: Sequence[Action], user: str, lasts: float
-    ) -> Request:
+    def add(self, thread_id: int, turn_id: int | None, content: Content, user: str, lasts: float) -> Request:
         now = self._now()
         with self._connection.write():
             id = self._insert(
                 thread_id=thread_id,
                 turn_id=turn_id,
-                fingerprint=fingerprint,
+                fingerprint=content.fingerprint,
+                plan=content.plan,
+                continues=content.continues,
                 requesters=(user,),
                 state=RequestState.PENDING,
                 created_at=now,
                 changed_at=now,
                 expires_at=now + lasts,
             )
-            self._steps.replace_all(id, actions)
+            self._steps.replace_all(id, content.steps)
         return self.get(id)
 
     def save(self, seen: Request, new: Request) -> bool:
         """Writes only if the row is in the state and revision that the caller saw. What was sent stays approved."""
-        guard = f"id = ? AND state = ? AND revision = ? AND (state != 'approved' OR {_NOTHING_WAS_SENT})"
-        columns = ("state", "revision", "requesters", "votes", "decided_by", "reason", "expires_at")
+        guard = "id = ? AND state = ? AND revision = ?"
+        if seen.state is RequestState.APPROVED and new.state is not seen.state:
+            guard += f" AND {_NOTHING_WAS_SENT}"
+        columns = [
+            "state",
+            "revision",
+            "requesters",
+            "votes",
+            "counted_for",
+            "decided_by",
+            "reason",
+            "expires_at",
+            "plan",
+            "stopped_by",
+        ]
         values = {column: getattr(new, column) for column in columns}
         if is_saved := bool(self._update(guard, [seen.id, seen.state, seen.revision], **values)):
             self.mark_changed(seen.id)
@@ -110,6 +179,29 @@ class Requests(Table[Request]):
     def mark_changed(self, id: int) -> None:
         turn = "SELECT id FROM turns WHERE thread_id = requests.thread_id AND state != 'done'"
         self._execute(f"UPDATE requests SET changed_at = ?, moved_in_turn = ({turn}) WHERE id = ?", self._now(), id)
+
+    def extend(self, id: int, seconds: float) -> None:
+        self._set(id, expires_at=self._now() + seconds)
+
+    def conclude(self, id: int, news: str) -> None:
+        self._set(id, concluded_at=self._now(), news=news)
+
+    def mark_told(self, id: int) -> None:
+        self._set(id, told=True, news="")
+
+    def running_plans(self) -> list[int]:
+        """Until the agent has been told the result."""
+        return self._column("SELECT id FROM requests WHERE plan != 'null' AND state = 'approved' AND told = 0")
+
+    def requested_tasks(self) -> dict[tuple[str, str], int | None]:
+        """The request that is to run, or is running, each Task."""
+        has_run = "id IN (SELECT request_id FROM runs WHERE told = 0 AND ended_at IS NULL)"
+        return {
+            (step.action.target, step.action.task_id): request.id
+            for request in (*self._select(_HAS_OPEN_STEP), *self._select(has_run))
+            for step in request.steps
+            if step.action.starts_task and not request.is_over(step)
+        }
 
     def pending(self) -> list[Request]:
         return self._select("state = 'pending' ORDER BY expires_at")
@@ -134,8 +226,10 @@ class Requests(Table[Request]):
     def first_in(self, thread_id: int) -> Request | None:
         return self._first("thread_id = ? ORDER BY id", thread_id)
 
-    def count_in(self, thread_id: int) -> int:
-        return self._count("thread_id = ?", thread_id)
+    def count_steps_in(self, thread_id: int) -> int:
+        sql = "SELECT count(*) FROM steps JOIN requests ON requests.id = request_id WHERE thread_id = ?"
+        return int(self._column(sql, thread_id)[0])
 
     def _with_related(self, row: dict[str, Any]) -> dict[str, Any]:
-        return row | {"steps": self._steps.of_request(row["id"])}
+        runs = self._runs.of_request(row["id"]) if row["state"] == RequestState.APPROVED else []
+        return row | {"steps": self._steps.of_request(row["id"]), "runs": {run.step_id: run for run in runs}}

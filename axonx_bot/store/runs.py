@@ -92,8 +92,8 @@ class Runs(Table[Run]):
     def mark_told(self, id: int) -> None:
         self._set(id, told=True, news="")
 
-    def of_request(self, request_id: int) -> Run | None:
-        return self._first("request_id = ?", request_id)
+    def of_request(self, request_id: int) -> list[Run]:
+        return self._select("request_id = ?", request_id)
 
     def owner(self, target: str, task_id: str, run_id: str) -> str:
         run = self._first(

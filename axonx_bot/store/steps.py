@@ -1,16 +1,20 @@
 """A row for each action that a request would have code execute. `approvals.states` says how a row may move."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Annotated
+from functools import lru_cache
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, InstanceOf, TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from axonx_bot.actions import Action, AnyAction
 from axonx_bot.store.table import Table
 
 IS_OPEN = "state IN ('waiting', 'sending', 'unconfirmed')"
+_ACTION: TypeAdapter[AnyAction] = TypeAdapter(Annotated[AnyAction, Field(discriminator="kind")])
 
 
 class StepState(StrEnum):
@@ -29,10 +33,20 @@ class StepState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Step:
+class NewStep:
+    action: InstanceOf[Action]
+    name: str = ""
+    """Of the step as the plan has it, which a sweep turns into several."""
+    swept: dict[str, Any] = field(default_factory=dict)
+    """The values that tell it from the others of that name."""
+    waits_for: tuple[int, ...] = ()
+    """The places in its request of the steps that must succeed first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(NewStep):
     id: int
     request_id: int
-    action: Annotated[AnyAction, Field(discriminator="kind")]
     state: StepState
     delay: str
     """Why it has not been sent yet."""
@@ -45,15 +59,23 @@ class Step:
 
 class Steps(Table[Step]):
     name = "steps"
-    json_columns = ("action",)
+    json_columns = ("swept", "waits_for")
 
     def of_request(self, request_id: int) -> list[Step]:
         return self._select("request_id = ? ORDER BY id", request_id)
 
-    def replace_all(self, request_id: int, actions: Sequence[Action]) -> None:
+    def replace_all(self, request_id: int, steps: Sequence[NewStep]) -> None:
         self._execute("DELETE FROM steps WHERE request_id = ?", request_id)
-        for action in actions:
-            self._insert(request_id=request_id, action=action, state=StepState.WAITING, changed_at=self._now())
+        for step in steps:
+            self._insert(
+                request_id=request_id,
+                action=json.dumps(step.action, default=to_jsonable_python),
+                name=step.name,
+                swept=step.swept,
+                waits_for=step.waits_for,
+                state=StepState.WAITING,
+                changed_at=self._now(),
+            )
 
     def move(self, seen: Step, to: StepState, *, delay: str = "", error: str = "", output: str = "") -> bool:
         """Writes only if the request is approved, and the step is still in the state that the caller saw."""
@@ -66,3 +88,12 @@ class Steps(Table[Step]):
 
     def any_unanswered(self) -> bool:
         return self._exists(f"{IS_OPEN} AND state != 'waiting'")
+
+    def _with_related(self, row: dict[str, Any]) -> dict[str, Any]:
+        return row | {"action": _action(row["action"])}
+
+
+@lru_cache(maxsize=1000)
+def _action(text: str) -> Action:
+    """Every commit has a running plan's steps read again, and each holds its Task's whole schema."""
+    return _ACTION.validate_python(json.loads(text))

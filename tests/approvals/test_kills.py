@@ -57,7 +57,7 @@ async def test_a_request_that_is_killed_in_every_unfinished_state_runs_once(worl
     await world.spawn()
     await world.quiet(tasks=True)
     assert killed_in == ["pending", "approved", *[state for state in StepState if not state.has_ended][1:]]
-    assert runs_with(axonx, name) == [world.store.runs.of_request(1).run_id]
+    assert runs_with(axonx, name) == [world.store.runs.of_request(1)[0].run_id]
     assert len(proxy.received["submit"]) == 1
     assert world.cards(root) == [card]
     assert "*Approved* by @Bob, @Carol" in card.content

@@ -72,7 +72,7 @@ async def test_a_run_whose_answer_was_lost_is_adopted(bot, proxy, name):
     await bot.quiet(tasks=True)
     assert "Succeeded" in card.content
     assert "adopted" in events(bot)
-    assert [bot.store.runs.of_request(1).run_id] == [run["run_id"] for run in proxy.runs]
+    assert [bot.store.runs.of_request(1)[0].run_id] == [run["run_id"] for run in proxy.runs]
     assert len(proxy.received["submit"]) == 1
 
 

@@ -11,11 +11,17 @@ from axonx_bot.approvals import Ledger
 from axonx_bot.approvals.states import REQUEST_MOVES, STEP_MOVES, StepEvent
 from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
+from axonx_bot.store.requests import Content
+from axonx_bot.store.steps import NewStep
 from axonx_bot.wording import Words
 from tests.world import ALICE, BOB
 
 PAGE = (Path(__file__).parents[2] / "docs/approvals.md").read_text(encoding="utf-8")
 JOB = CallJob(job="python", arguments={"code": "1"})
+
+
+def asking(*actions):
+    return Content([NewStep(action) for action in actions])
 
 
 @pytest.fixture
@@ -44,20 +50,20 @@ def test_the_example_policy_loads():
 
 
 def test_a_move_needs_a_line_in_the_table_and_a_row_that_is_as_it_was_seen(store, ledger):
-    first = ledger.add(1, None, "", [JOB], ALICE, 60)
+    first = ledger.add(1, None, asking(JOB), ALICE, 60)
     with pytest.raises(ValueError, match="waiting can meet the event done"):
         ledger.move_step(first.steps[0], StepEvent.ACCEPTED)
-    second = ledger.edit(first, BOB, [JOB], 60)
-    assert ledger.vote(first, ALICE, (ALICE,), is_quorum=True) is None
-    assert ledger.vote(second, ALICE, (ALICE,), is_quorum=True)
-    assert ledger.vote(second, ALICE, (ALICE,), is_quorum=True) is None
+    second = ledger.edit(first, BOB, asking(JOB), 60)
+    assert ledger.vote(first, ALICE, {ALICE: ()}, is_quorum=True) is None
+    assert ledger.vote(second, ALICE, {ALICE: ()}, is_quorum=True)
+    assert ledger.vote(second, ALICE, {ALICE: ()}, is_quorum=True) is None
     assert [row.event for row in store.audit.between(0, float("inf"))] == ["proposed", "edited", "approved"]
 
 
 def test_no_step_is_sent_before_approval_and_no_request_is_rejected_after_a_send(ledger):
-    pending = ledger.add(1, None, "", [JOB, JOB], ALICE, 60)
+    pending = ledger.add(1, None, asking(JOB, JOB), ALICE, 60)
     assert ledger.move_step(pending.steps[0], StepEvent.SEND) is None
-    approved = ledger.vote(pending, ALICE, (ALICE,), is_quorum=True)
+    approved = ledger.vote(pending, ALICE, {ALICE: ()}, is_quorum=True)
     sending = ledger.move_step(approved.steps[0], StepEvent.SEND)
     assert [step.state for step in sending.steps] == ["sending", "waiting"]
     assert ledger.move_step(approved.steps[0], StepEvent.SEND) is None
@@ -66,11 +72,11 @@ def test_no_step_is_sent_before_approval_and_no_request_is_rejected_after_a_send
 
 def test_the_digest_covers_every_step(ledger):
     other = CallJob(job="python", arguments={"code": "2"})
-    digests = [ledger.add(1, None, "", actions, ALICE, 60).digest for actions in ([JOB], [JOB, JOB], [JOB, other])]
+    digests = [ledger.add(1, None, asking(*actions), ALICE, 60).digest for actions in ([JOB], [JOB, JOB], [JOB, other])]
     assert len(set(digests)) == 3
 
 
 def test_a_durable_write_cannot_hide_in_a_plain_transaction(store, ledger):
     with pytest.raises(RuntimeError, match="durable"), store.write():
-        ledger.add(1, None, "", [JOB], ALICE, 60)
+        ledger.add(1, None, asking(JOB), ALICE, 60)
     assert store.requests.last_id() == 0

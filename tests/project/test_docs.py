@@ -32,7 +32,7 @@ def commands(command, name):
 def keys(model, prefix=""):
     for name, field in model.model_fields.items():
         inner = next((t for t in (field.annotation, *get_args(field.annotation)) if _is_model(t)), None)
-        if inner is None:
+        if inner is None or name == "saved":  # a plan's format has a page of its own
             yield prefix + name
         else:
             yield from keys(inner, prefix + name + {"rules": "[].", "routes": ".NAME."}.get(name, "."))

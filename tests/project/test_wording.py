@@ -62,6 +62,7 @@ BUILT = {
     "request.{}": TOLD_TO_REQUESTER,
     "state.{}": RunState,
     "step.{}": titled_tools(),
+    "stepstate.{}": StepState,
     "trace.{}": traced(),
     "turn.{}": [ending for ending in Ending if ending is not Ending.ANSWERED],
     "word.{}": Control,

@@ -121,7 +121,7 @@ class Counts:
             if is_card(message):
                 cards[int(re.search(words("card.number", number=r"(\d+)"), content)[1])].append(message)
         for number in sorted({*cards, *range(1, store.requests.last_id() + 1)}):
-            request, run = store.requests.find(number), store.runs.of_request(number)
+            request, run = store.requests.find(number), next(iter(store.runs.of_request(number)), None)
             if request is None or len(cards[number]) != 1:
                 yield f"request {number} has {len(cards[number])} cards"
             elif not _agrees(cards[number][0], request, run, runs[request.action.arguments["mark"]]):

@@ -11,7 +11,7 @@ _add = Ledger.add
 
 def _add_and_approve(self, *arguments, **keywords):
     request = _add(self, *arguments, **keywords)
-    return self.vote(request, "", request.requesters, is_quorum=True)
+    return self.vote(request, "", {request.requesters[0]: ()}, is_quorum=True)
 
 
 Ledger.add = _add_and_approve

@@ -24,7 +24,7 @@ from axonx_bot.store import Store
 from axonx_bot.store.interactions import Interaction
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.support.refusals import Refusal
-from axonx_bot.support.workers import Lanes
+from axonx_bot.support.workers import Lanes, retried
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
@@ -153,7 +153,7 @@ class Acknowledger:
     async def _handle(self, id: int) -> None:
         row = self._store.interactions.get(id)
         try:
-            outcome = await self._handlers[row.name](row)
+            outcome = await retried(lambda: self._handlers[row.name](row))  # the database may be locked
         except ServiceError as error:
             outcome = Refusal(self._words("click.axonx", error=error))
         except Exception:
@@ -161,12 +161,17 @@ class Acknowledger:
             outcome = Refusal(self._words("click.failed"))
         if row.name == _COMMAND and isinstance(outcome, list | Refusal) and await self._responded(row, outcome):
             outcome = None
-        is_shown_in_form = "view" in row.payload and id in self._waiting
+        await self._store.patiently(lambda: self._finish(row, outcome))
+
+    def _finish(self, row: Interaction, outcome: Outcome) -> None:
+        is_shown_in_form = "view" in row.payload and row.id in self._waiting
         with self._store.write():
             self._redraw(row.edits_request)
-            self._store.interactions.finish(id, self._tell(row, outcome) if outcome and not is_shown_in_form else {})
-        if id in self._waiting:
-            self._waiting[id].set_result(outcome)
+            self._store.interactions.finish(
+                row.id, self._tell(row, outcome) if outcome and not is_shown_in_form else {}
+            )
+        if row.id in self._waiting:
+            self._waiting[row.id].set_result(outcome)
 
     def _tell(self, row: Interaction, outcome: Outcome) -> Body:
         """Gives what must be kept for the notice's button."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from axonx_bot.approvals import Click, Decisions
+from axonx_bot.execution.plans import PlanButtons
 from axonx_bot.runs import RunButtons, RunClick
 from axonx_bot.slack.intake.acknowledging import Form, Press
 from axonx_bot.slack.output import forms
@@ -16,8 +17,11 @@ from axonx_bot.wording import Words
 class Clicks:
     """A method that gives a view has it opened."""
 
-    def __init__(self, decisions: Decisions, runs: RunButtons, redactor: Redactor, words: Words) -> None:
+    def __init__(
+        self, decisions: Decisions, plans: PlanButtons, runs: RunButtons, redactor: Redactor, words: Words
+    ) -> None:
         self._decisions, self._runs, self._redactor, self._words = decisions, runs, redactor, words
+        self._plans = plans
 
     async def approve(self, press: Press) -> Refusal | None:
         return _if_refused(await self._decisions.approve(_click(press)))
@@ -29,10 +33,24 @@ class Clicks:
         request = await self._decisions.to_edit(_click(press))
         if isinstance(request, Refusal):
             return request
+        if request.plan:
+            return forms.plan_form(request.plan, _about(press), self._words)
         return forms.edit_form(request.action, _about(press), self._redactor, self._words)
 
     async def save_edit(self, form: Form) -> Refusal | None:
         return _if_refused(await self._decisions.edit(_opened_by(form), form.values))
+
+    async def save_plan(self, form: Form) -> Refusal | None:
+        return _if_refused(await self._plans.edit(_opened_by(form), form.values))
+
+    async def stop_plan(self, press: Press) -> Refusal | None:
+        return _if_refused(await self._plans.stop(_click(press)))
+
+    async def cancel_running(self, press: Press) -> Refusal | None:
+        return _if_refused(await self._plans.cancel_running(_click(press)))
+
+    async def run_the_rest(self, press: Press) -> Refusal | None:
+        return _if_refused(await self._plans.run_the_rest(_click(press)))
 
     def request_of(self, form: Form) -> int:
         return _opened_by(form).request_id

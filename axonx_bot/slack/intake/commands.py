@@ -4,6 +4,7 @@ from axonx_bot.actions import Cancel
 from axonx_bot.approvals import Access
 from axonx_bot.approvals.commanded import CommandRequests
 from axonx_bot.conversation.controls import Control, control_in
+from axonx_bot.execution.plans import SavedPlans
 from axonx_bot.runs import TaskQueries
 from axonx_bot.runs.queries import Found
 from axonx_bot.runs.report_commands import ReportCommands
@@ -27,11 +28,13 @@ class Commands:
         queries: TaskQueries,
         requests: CommandRequests,
         reports: ReportCommands,
+        saved: SavedPlans,
         home: Home,
         redactor: Redactor,
         words: Words,
     ) -> None:
         self._access, self._queries, self._requests, self._reports = access, queries, requests, reports
+        self._saved = saved
         self._home, self._redactor, self._words = home, redactor, words
 
     async def run(self, command: Command) -> Outcome:
@@ -59,6 +62,8 @@ class Commands:
                 return await self._requests.submit_typed(command.user, command.channel, task, machine, text.options)
             case "report" | "compare" as about, [_, *_], _:
                 return await self._reports.run(command.user, command.channel, about, rest, machine, text.options)
+            case "run", [] | [_], _ if machine is None:
+                return await self._saved.run(command.user, command.channel, "".join(rest), text.options)
             case "machines", [], False:
                 return listings.machines(await self._queries.machines(machine), self._words)
             case "approvals", [], False:

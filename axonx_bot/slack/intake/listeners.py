@@ -58,6 +58,9 @@ def bolt_app(
         buttons.REASON: clicks.open_reason,
         buttons.DETAILS: clicks.open_details,
         buttons.CORRECT: clicks.open_correction,
+        buttons.STOP: clicks.stop_plan,
+        buttons.CANCEL_RUNNING: clicks.cancel_running,
+        buttons.REST: clicks.run_the_rest,
         buttons.LOG: clicks.post_log,
         buttons.CANCEL: clicks.propose_cancel,
         buttons.AGAIN: clicks.propose_again,
@@ -73,7 +76,8 @@ def bolt_app(
         app.action(action_id)(acknowledger.button(action_id, press))
     for callback_id, save in on_form.items():
         app.view(callback_id)(acknowledger.form(callback_id, save))
-    app.view(forms.EDIT)(acknowledger.form(forms.EDIT, clicks.save_edit, edits=clicks.request_of))
+    for callback_id, save in {forms.EDIT: clicks.save_edit, forms.EDIT_PLAN: clicks.save_plan}.items():
+        app.view(callback_id)(acknowledger.form(callback_id, save, edits=clicks.request_of))
     return app
 
 

@@ -1,6 +1,7 @@
 """Block Kit, within its limits. `markup` is for our own wording; anybody else's text goes in a block that has none."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from axonx_bot.support.slack_ids import is_group
@@ -39,6 +40,13 @@ def mention(who: str) -> str:
 
 def mentions(people: Sequence[str]) -> str:
     return ", ".join(map(mention, people))
+
+
+def date(moment: float) -> str:
+    """Each reader sees it in their own time zone."""
+    return (
+        f"<!date^{int(moment)}^{{date_short_pretty}} {{time}}|{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC>"
+    )
 
 
 def fallback(text: str) -> str:

@@ -13,6 +13,9 @@ LOG = "log"
 CANCEL = "cancel"
 AGAIN = "again"
 CORRECT = "correct"
+STOP = "stop"
+CANCEL_RUNNING = "cancel_running"
+REST = "rest"
 REOPEN = "reopen"
 _STYLES = {APPROVE: {"style": "primary"}, REJECT: {"style": "danger"}}
 

@@ -1,14 +1,16 @@
 """Draws a request's card, which goes on as the live card of the Task that it started."""
 
-from datetime import UTC, datetime
+from collections.abc import Iterator
 
 from axonx_bot.actions import Action
 from axonx_bot.approvals import Policy
 from axonx_bot.reports.studio import task_link
 from axonx_bot.service import LOCAL
+from axonx_bot.settings.plan_format import Plan
 from axonx_bot.slack.output import blocks, buttons
 from axonx_bot.slack.output.arguments import brief_arguments, default_lines
 from axonx_bot.slack.output.blocks import Block, Drawing, code, mention, mentions
+from axonx_bot.slack.output.board import board, board_buttons, has_begun, outline
 from axonx_bot.slack.output.listings import run_blocks
 from axonx_bot.store import Store
 from axonx_bot.store.requests import Request, RequestState
@@ -27,32 +29,47 @@ class Cards:
         self._studio_url = studio_url
 
     def request(self, number: int) -> Drawing:
-        request, run = self._store.requests.get(number), self._store.runs.of_request(number)
-        words, action, is_open = self._words, request.action, request.is_revocable
-        title = words(f"card.{request.status}", user=mention(request.decided_by), voters=mentions(request.votes))
-        arguments, is_cut = brief_arguments(action.arguments)
-        defaults = ", ".join(default_lines(action, self._redactor)) if is_open else ""
-        drawn = [
-            blocks.markup(f"{title} · {words('card.number', number=request.id)}\n{self._what(request)}"),
-            *arguments,
-        ]
-        if defaults:
-            drawn.append(blocks.small_plain(words("card.defaults", defaults=shorten(defaults, MAX_DEFAULTS))))
-        if is_open and (warnings := self._warnings(action, is_cut)):
-            drawn.append(blocks.markup(warnings))
-        step, reason = request.steps[0], request.reason and words("card.reason", reason=request.reason)
-        if note := reason or step.delay or step.error:
-            drawn.append(blocks.plain(note))
-        if step.output:
-            drawn.append(blocks.preformatted(shorten(step.output, MAX_OUTPUT)))
+        request, words = self._store.requests.get(number), self._words
+        title = words(
+            _title(request), user=mention(request.decided_by or request.stopped_by), voters=mentions(request.votes)
+        )
+        heading = blocks.markup(f"{title} · {words('card.number', number=request.id)}\n{self._what(request)}")
+        body, has_more = self._plan(request, request.plan) if request.plan else self._action(request)
         is_being_edited = request.state is RequestState.PENDING and self._store.interactions.is_editing(request.id)
         if request.state is RequestState.PENDING:
-            drawn.append(
-                blocks.small_markup(words("card.being_edited") if is_being_edited else self._standing(request))
-            )
-        names = _buttons(request, is_being_edited, has_more=is_cut or len(defaults) > MAX_DEFAULTS)
+            body.append(blocks.small_markup(words("card.being_edited") if is_being_edited else self._standing(request)))
+        names = [*(board_buttons(request) if request.plan else ()), *_buttons(request, is_being_edited, has_more)]
         actions = [buttons.button(name, buttons.value_of(request), words) for name in names]
-        return f"{title} · {code(action.job)}", drawn + self._task_and_buttons(run, actions)
+        run = None if request.plan else request.runs.get(request.steps[0].id)
+        subject = (request.plan.title or words("board.plan")) if request.plan else request.action.job
+        return f"{title} · {code(subject)}", [heading, *body, *self._task_and_buttons(run, actions)]
+
+    def _action(self, request: Request) -> tuple[list[Block], bool]:
+        """The middle of the card, and whether Show all has more."""
+        step, action = request.steps[0], request.action
+        drawn, is_cut = brief_arguments(action.arguments)
+        defaults = ", ".join(default_lines(action, self._redactor)) if request.is_revocable else ""
+        if defaults:
+            drawn.append(blocks.small_plain(self._words("card.defaults", defaults=shorten(defaults, MAX_DEFAULTS))))
+        drawn += self._notes(request, is_cut, step.delay or step.error)
+        if step.output:
+            drawn.append(blocks.preformatted(shorten(step.output, MAX_OUTPUT)))
+        return drawn, is_cut or len(defaults) > MAX_DEFAULTS
+
+    def _plan(self, request: Request, plan: Plan) -> tuple[list[Block], bool]:
+        title = [blocks.plain(plan.title)] if plan.title else []
+        if has_begun(request):
+            return [*title, *board(request, self._words)], True
+        drawn, is_cut = outline(request, plan, self._words)
+        return [*title, *drawn, *self._notes(request, is_cut, request.steps[0].delay or request.steps[0].error)], True
+
+    def _notes(self, request: Request, is_cut: bool, note: str) -> list[Block]:
+        warnings = [self._words("card.cut")] * is_cut + [
+            line for one in request.actions for line in self._warnings(one)
+        ]
+        drawn = [blocks.markup("\n".join(dict.fromkeys(warnings)))] if warnings and request.is_revocable else []
+        note = self._words("card.reason", reason=request.reason) if request.reason else note
+        return [*drawn, blocks.plain(note)] if note else drawn
 
     def watch(self, number: int) -> Drawing:
         run = self._store.runs.get(number)
@@ -62,34 +79,40 @@ class Cards:
     def _what(self, request: Request) -> str:
         action, (asker, *editors) = request.action, request.requesters
         what = self._words("card.what", job=code(action.job), machine=code(action.target or LOCAL), user=mention(asker))
+        if request.plan:
+            size = {"count": len(request.steps), "parallel": request.plan.max_parallel}
+            what = self._words("board.what" if action.starts_task else "board.what_cancel", user=mention(asker), **size)
         if request.revision == 1:
             return what
         return f"{what} {self._words('card.edited', revision=request.revision, editors=mentions(editors or [asker]))}"
 
-    def _warnings(self, action: Action, is_cut: bool) -> str:
-        lines = [self._words("card.cut")] if is_cut else []
+    def _warnings(self, action: Action) -> Iterator[str]:
         if action.erases_results:
-            lines.append(self._words("card.erases", task_id=code(action.task_id)))
+            yield self._words("card.erases", task_id=code(action.task_id))
         if owner := self._store.runs.owner(action.target, action.task_id, action.affected_run):
-            lines.append(self._words("card.owner", user=mention(owner)))
-        return "\n".join(lines)
+            yield self._words("card.owner", user=mention(owner))
+        for source in action.sources:
+            if source.is_awaited and (source.run_id or source.request_id):
+                yield self._words("card.awaits", task_id=code(source.task_id))
 
     def _standing(self, request: Request) -> str:
-        words, terms = self._words, self._policy.terms(request.action)
-        approvers = [
-            who
-            for who in terms.approvers or request.requesters[:1]
-            if terms.allow_self or who not in request.requesters
-        ]
-        utc = datetime.fromtimestamp(request.expires_at, UTC)
-        lapses = f"<!date^{int(request.expires_at)}^{{date_short_pretty}} {{time}}|{utc:%Y-%m-%d %H:%M} UTC>"
-        votes = words("card.votes", have=len(request.votes), need=terms.required)
-        parts = [
-            f"{votes} ({mentions(request.votes)})" if request.votes else votes,
-            words("card.approvers" if terms.allow_self else "card.approvers_not_self", approvers=mentions(approvers)),
-            words("card.while_turn") if request.action.runs_in_turn else words("card.lapses", time=lapses),
-        ]
-        return " · ".join(parts)
+        """A line for each set of terms, since a plan's steps may fall under several."""
+        words, quorum, lines = self._words, self._policy.quorum(request.actions, request.requesters), []
+        for key, terms in quorum.terms.items():
+            voters = quorum.voters(key, request.counted_for) if len(quorum.terms) > 1 else request.votes
+            votes = words("card.votes", have=len(voters), need=terms.required)
+            who = [who for who in quorum.approvers(terms) if terms.allow_self or who not in request.requesters]
+            approvers = words(
+                "card.approvers" if terms.allow_self else "card.approvers_not_self", approvers=mentions(who)
+            )
+            mark = "" if len(quorum.terms) == 1 else "✅ " if len(voters) >= terms.required else words("card.lacking")
+            lines.append(f"{mark}{votes}{f' ({mentions(voters)})' if voters else ''} · {approvers}")
+        lapses = (
+            words("card.while_turn")
+            if request.action.runs_in_turn
+            else words("card.lapses", time=blocks.date(request.expires_at))
+        )
+        return (" · " if len(lines) == 1 else "\n").join([*lines, lapses])
 
     def _task_and_buttons(self, run: Run | None, actions: list[Block]) -> list[Block]:
         drawn = []
@@ -105,12 +128,22 @@ class Cards:
         return [*drawn, {"type": "actions", "elements": actions}] if actions else drawn
 
 
+def _title(request: Request) -> str:
+    if not (request.plan and has_begun(request)):
+        return f"card.{request.status}"
+    if request.stopped_by:
+        return "board.stopped"
+    if not all(map(request.is_over, request.steps)):
+        return "board.running"
+    return "board.succeeded" if all(map(request.has_succeeded, request.steps)) else "board.ended"
+
+
 def _buttons(request: Request, is_being_edited: bool, has_more: bool) -> list[str]:
     is_pending = request.state is RequestState.PENDING and not is_being_edited
     offered = {
         buttons.APPROVE: is_pending,
         buttons.REJECT: request.is_revocable,
-        buttons.EDIT: is_pending and request.action.is_editable,
+        buttons.EDIT: is_pending and request.is_editable,
         buttons.REASON: bool(request.decided_by) and not request.reason and not request.action.runs_in_turn,
         buttons.CORRECT: request.can_be_corrected,
         buttons.DETAILS: has_more,

@@ -6,9 +6,12 @@ from typing import Any
 
 from axonx_bot.actions import Action
 from axonx_bot.actions.schemas import Schema, as_text, box_text, fields
+from axonx_bot.execution.plans.plan_text import DROP, as_lines, sweep_box
+from axonx_bot.settings.plan_format import Plan
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.arguments import default_lines, whole_arguments
 from axonx_bot.slack.output.blocks import Block, plain_text
+from axonx_bot.slack.output.board import every_argument
 from axonx_bot.store.requests import Request
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.text import literal
@@ -19,6 +22,7 @@ REASON = "reason"
 CHOOSE_TASK = "choose_task"
 SUBMIT = "submit"
 CORRECT = "correct"
+EDIT_PLAN = "edit_plan"
 MAX_BLOCKS = 100
 MAX_OPTIONS = 100
 MAX_INPUT = 3000
@@ -27,6 +31,27 @@ _FAULT = ":fault"
 
 def edit_form(action: Action, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
     return _modal(EDIT, about, [blocks.small_plain(words("form.edit_note")), *_inputs(action, redactor, words)], words)
+
+
+def plan_form(plan: Plan, about: Mapping[str, Any], words: Words) -> Block:
+    inputs = []
+    for step in plan.steps:
+        boxes = [(step.name, "form.inputs_of", step.inputs)] + [(sweep_box(step), "form.sweep_of", step.sweep)] * bool(
+            step.sweep
+        )
+        for box, key, values in boxes:
+            label, text = words(key, name=step.name, task=step.task), as_lines(values)
+            if blocks.clip(text, MAX_INPUT) != text:
+                inputs.append(blocks.small_plain(words("form.too_long", name=label)))
+            else:
+                inputs.append(_input(box, label, _control({"type": "object"}, text)) | {"optional": True})
+    if len(inputs) > (room := MAX_BLOCKS - 4):
+        inputs[room:] = [blocks.small_plain(words("form.too_many", count=len(inputs) - room))]
+    if len(plan.steps) > 1:
+        menu = _menu([step.name for step in plan.steps[:MAX_OPTIONS]])
+        inputs.append(_input(DROP, words("form.drop"), menu) | {"optional": True})
+    note = blocks.small_plain(f"{words('form.edit_note')} {words('form.plan_note')}")
+    return _modal(EDIT_PLAN, about, [note, *inputs], words)
 
 
 def submit_form(action: Action, about: Mapping[str, Any], redactor: Redactor, words: Words) -> Block:
@@ -74,12 +99,13 @@ def choose_task(tasks: Sequence[str], machines: Sequence[str], about: Mapping[st
 
 
 def details(request: Request, redactor: Redactor, words: Words) -> Block:
-    drawn = whole_arguments(request.action.arguments)
-    if defaults := "\n".join(default_lines(request.action, redactor)):
-        drawn += [
-            blocks.small_plain(words("card.defaults", defaults="")),
-            *map(blocks.preformatted, blocks.pieces(defaults)),
-        ]
+    if request.plan:
+        drawn = every_argument(request, request.plan, redactor, words)
+    else:
+        drawn = whole_arguments(request.action.arguments)
+        if defaults := "\n".join(default_lines(request.action, redactor)):
+            heading = blocks.small_plain(words("card.defaults", defaults=""))
+            drawn += [heading, *map(blocks.preformatted, blocks.pieces(defaults))]
     title = plain_text(words("form.details", number=request.id, revision=request.revision), 24)
     return {"type": "modal", "title": title, "blocks": drawn[:MAX_BLOCKS]}
 

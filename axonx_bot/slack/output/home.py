@@ -52,7 +52,7 @@ class Home:
         if user in request.votes:
             return False
         try:
-            return await self._policy.vote_counts(user, request.action, request.requesters)
+            return bool(await self._policy.quorum(request.actions, request.requesters).counts_for(user))
         except LookupFailed:
             return False
 
@@ -68,7 +68,12 @@ class Home:
     def _request_row(self, request: Request) -> str:
         action, label = request.action, self._words("card.number", number=request.id)
         card = self._store.outbox.card_ts(request.thread_id, Kind.REQUEST, request.id)
-        names = [code(name) for name in (action.job, action.task_id, action.target) if name]
+        about = (
+            (self._words("board.plan"), request.plan.title)
+            if request.plan
+            else (action.job, action.task_id, action.target)
+        )
+        names = [code(name) for name in about if name]
         return " · ".join([self._link(request.thread_id, card, label), *names, blocks.mention(request.requesters[0])])
 
     def _run_row(self, run: Run) -> str:

@@ -1,0 +1,65 @@
+"""A plan as the boxes of its Edit form: `name: value` lines for each step's inputs, and for its sweep."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from axonx_bot.actions.schemas import Schema, fields, from_text, straighten
+from axonx_bot.settings.plan_format import Plan, PlanStep
+from axonx_bot.support.refusals import Refusal, of_fields
+from axonx_bot.support.text import literal, shorten
+from axonx_bot.wording import Words
+
+DROP = ":drop"
+
+
+def sweep_box(step: PlanStep) -> str:
+    return f"{step.name}:sweep"
+
+
+def as_lines(values: Mapping[str, Any]) -> str:
+    return "\n".join(f"{name}: {literal(value)}" for name, value in values.items())
+
+
+def swept_values(name: str, text: str, schema: Schema) -> list[Any]:
+    """From JSON, or from values with commas between them."""
+    field = fields(schema).get(name, {})
+    values: list[Any] = from_text(text, {"type": "array", "items": field})
+    is_text = field.get("type") == "string"
+    return [str(value) if is_text and type(value) in (int, float) else value for value in values]
+
+
+def with_boxes(plan: Plan, schemas: Mapping[str, Schema], boxes: Mapping[str, str], words: Words) -> Plan | Refusal:
+    """A box that was left alone changes nothing, not even a type."""
+    steps, faults, dropped = [], {}, boxes.get(DROP)
+    for step in plan.steps:
+        if dropped in (*step.sources, *step.after):
+            faults[DROP] = words("plan.needed_by", name=step.name)
+        changes = {}
+        for key, box, read in (("inputs", step.name, _value), ("sweep", sweep_box(step), swept_values)):
+            if box in boxes and boxes[box] != as_lines(getattr(step, key)):
+                lines = [
+                    line.replace("：", ":", ":" not in line).partition(":")
+                    for line in boxes[box].splitlines()
+                    if line.strip()
+                ]
+                changes[key] = {
+                    name.strip(): read(name.strip(), text.strip(), schemas[step.name]) for name, _, text in lines
+                }
+                if bad := [name for name, colon, _ in lines if not colon]:
+                    faults[box] = words("plan.bad_line", line=literal(shorten(bad[0], 100)))
+                elif len(changes[key]) < len(lines):
+                    faults[box] = words("command.given_twice")
+        if step.name != dropped:
+            steps.append(step.model_copy(update=changes))
+    return of_fields(faults) if faults else plan.model_copy(update={"steps": tuple(steps)})
+
+
+def _value(name: str, text: str, schema: Schema) -> Any:
+    """Text may be typed with its quotes, as the box shows it, or without them."""
+    for spelling in (text, straighten(text)):
+        with suppress(ValueError, RecursionError):
+            if isinstance(value := json.loads(spelling), str | None):
+                return value
+    return from_text(text, fields(schema).get(name, {}))

@@ -1,0 +1,11 @@
+ALTER TABLE requests ADD COLUMN plan TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE requests ADD COLUMN continues INTEGER;
+ALTER TABLE requests ADD COLUMN counted_for TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE requests ADD COLUMN stopped_by TEXT NOT NULL DEFAULT '';
+ALTER TABLE requests ADD COLUMN concluded_at REAL;
+ALTER TABLE requests ADD COLUMN news TEXT NOT NULL DEFAULT '';
+ALTER TABLE requests ADD COLUMN told INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX requests_running_plans ON requests (id) WHERE plan != 'null' AND state = 'approved' AND told = 0;
+ALTER TABLE steps ADD COLUMN name TEXT NOT NULL DEFAULT '';
+ALTER TABLE steps ADD COLUMN swept TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE steps ADD COLUMN waits_for TEXT NOT NULL DEFAULT '[]';

@@ -1,0 +1,1 @@
+from tests.approvals.conftest import proxy, world  # noqa: F401
