@@ -1,6 +1,7 @@
 """A plan as the boxes of its Edit form: `name: value` lines for each step's inputs, and for its sweep."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -12,6 +13,7 @@ from axonx_bot.support.text import literal, shorten
 from axonx_bot.wording import Words
 
 DROP = ":drop"
+_LINE = re.compile(r"^\s*([^:：\s][^:：\n]*)([:：]?)(.*)", re.MULTILINE)
 
 
 def sweep_box(step: PlanStep) -> str:
@@ -39,11 +41,7 @@ def with_boxes(plan: Plan, schemas: Mapping[str, Schema], boxes: Mapping[str, st
         changes = {}
         for key, box, read in (("inputs", step.name, _value), ("sweep", sweep_box(step), swept_values)):
             if box in boxes and boxes[box] != as_lines(getattr(step, key)):
-                lines = [
-                    line.replace("：", ":", ":" not in line).partition(":")
-                    for line in boxes[box].splitlines()
-                    if line.strip()
-                ]
+                lines = _LINE.findall(boxes[box])
                 changes[key] = {
                     name.strip(): read(name.strip(), text.strip(), schemas[step.name]) for name, _, text in lines
                 }
