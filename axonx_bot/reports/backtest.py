@@ -6,9 +6,9 @@ from datetime import date
 from typing import Any
 
 from axonx_bot.reports.figures import Day
-from axonx_bot.reports.result_rows import Row, TaskRun, finite, read_rows
+from axonx_bot.reports.result_rows import ResultRows, Row, TaskRun, finite
 from axonx_bot.reports.sheet import NoReport
-from axonx_bot.service import Service, Status
+from axonx_bot.service import Status
 
 USUAL_TOP_N = 10
 USUAL_YEAR = 252
@@ -42,7 +42,7 @@ def usual_size(sizes: Sequence[int]) -> int:
     return min(sizes, key=lambda size: (abs(size - USUAL_TOP_N), size))
 
 
-async def read_backtest(service: Service, run: TaskRun, top_n: int | None = None) -> Backtest:
+async def read_backtest(reader: ResultRows, run: TaskRun, top_n: int | None = None) -> Backtest:
     """With no `top_n`, take the evaluated size that is nearest to ten."""
     _, status = run
     universe, sizes = _universe(status), sizes_of(status)
@@ -51,9 +51,7 @@ async def read_backtest(service: Service, run: TaskRun, top_n: int | None = None
         raise NoReport("noreport.size", task_id=status.task_id, top_n=top_n, sizes=", ".join(map(str, sizes)))
     net, turnover = f"top{top_n}_net_return", f"top{top_n}_turnover"
     names = {f"benchmark_{each['key']}_return": each["label"] for each in universe["dimensions"]["benchmarks"]}
-    rows = await read_rows(
-        service, run, universe["artifacts"]["daily"], ["trade_date", net], [turnover, "rank_ic", *names]
-    )
+    rows = await reader.read(run, universe["artifacts"]["daily"], ["trade_date", net], [turnover, "rank_ic", *names])
     benchmark = next((name for name in names if any(finite(row[name]) is not None for row in rows)), "")
     days = [
         Day(_date(row, status), net_return, finite(row.get(benchmark)), finite(row[turnover]), finite(row["rank_ic"]))
@@ -76,10 +74,10 @@ async def read_backtest(service: Service, run: TaskRun, top_n: int | None = None
     )
 
 
-async def read_gross_sharpe(service: Service, run: TaskRun, top_n: int) -> float | None:
+async def read_gross_sharpe(reader: ResultRows, run: TaskRun, top_n: int) -> float | None:
     """The only Sharpe ratio that AxonX publishes, and so the one that people will have seen in Studio."""
     column = f"top{top_n}_gross_sharpe"
-    rows = await read_rows(service, run, _universe(run[1])["artifacts"]["summary"], [], ["period_type", column])
+    rows = await reader.read(run, _universe(run[1])["artifacts"]["summary"], [], ["period_type", column])
     return next((finite(row[column]) for row in rows if row["period_type"] == "overall"), None)
 
 

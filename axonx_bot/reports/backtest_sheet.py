@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from axonx_bot.reports.backtest import USUAL_YEAR, Backtest, read_backtest, read_gross_sharpe
 from axonx_bot.reports.chart import Chart
 from axonx_bot.reports.figures import Day, benchmark_curve, compound, drawdowns, figures_of
-from axonx_bot.reports.result_rows import TaskRun
+from axonx_bot.reports.result_rows import ResultRows, TaskRun
 from axonx_bot.reports.sheet import NONE, Sheet, Sheets, decimal, percent
-from axonx_bot.service import Service
 from axonx_bot.support.outline import Clean, one_line
 from axonx_bot.wording import Words
 
 
-async def backtest_sheets(service: Service, run: TaskRun, clean: Clean, top_n: int | None) -> Sheets:
+async def backtest_sheets(reader: ResultRows, run: TaskRun, clean: Clean, top_n: int | None) -> Sheets:
     target, status = run
-    backtest = await read_backtest(service, run, top_n)
-    gross_sharpe = await read_gross_sharpe(service, run, backtest.top_n)
+    backtest = await read_backtest(reader, run, top_n)
+    gross_sharpe = await read_gross_sharpe(reader, run, backtest.top_n)
     days = backtest.days
     figures = figures_of(days, backtest.days_a_year or USUAL_YEAR, backtest.risk_free_rate)
     equity, benchmark = compound(day.net_return for day in days), benchmark_curve(days)

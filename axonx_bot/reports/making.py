@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import batched
+from pathlib import Path
 
 from axonx_bot.reports.backtest import Backtest, read_backtest, sizes_of, usual_size
 from axonx_bot.reports.backtest_sheet import backtest_sheets
@@ -12,7 +13,7 @@ from axonx_bot.reports.chart import draw_chart
 from axonx_bot.reports.comparison import RANKINGS, compare
 from axonx_bot.reports.comparison_sheet import comparison_sheets
 from axonx_bot.reports.posting import Picture, Report
-from axonx_bot.reports.result_rows import TaskRun
+from axonx_bot.reports.result_rows import ResultRows, TaskRun
 from axonx_bot.reports.run_inputs import set_inputs, shown_input
 from axonx_bot.reports.run_table import MAX_RUNS, metrics_sheets
 from axonx_bot.reports.sheet import NoReport, Sheet, Sheets, quoted, state_name
@@ -35,7 +36,7 @@ from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
 
 MAX_HEADING_INPUTS = 10
-READS_AT_ONCE = 4
+READS_AT_ONCE = 2  # each page from AxonX is megabytes, and is parsed on the event loop
 _ENGLISH = Words("en")
 
 
@@ -51,8 +52,11 @@ def has_report(status: Status) -> bool:
 class Reports:
     """A refusal is in the thread's language. Its coroutines raise ServiceError where AxonX gives no answer."""
 
-    def __init__(self, service: Service, redactor: Redactor, words: Words, studio_url: str | None) -> None:
+    def __init__(
+        self, service: Service, redactor: Redactor, words: Words, workspace: Path, studio_url: str | None
+    ) -> None:
         self._service, self._clean, self._words, self._studio_url = service, redactor.output, words, studio_url
+        self._reader = ResultRows(service, workspace)
 
     async def report(self, run: TaskRun, top_n: int | None = None) -> Report | Refusal:
         """Of any Task that succeeded, and of a composite in any state."""
@@ -73,17 +77,17 @@ class Reports:
         return await self._finish(read())
 
     async def _report(self, run: TaskRun, top_n: int | None) -> Sheets:
-        service, clean, status = self._service, self._clean, run[1]
+        reader, clean, status = self._reader, self._clean, run[1]
         if status.children:
             sheets = await self._composite(run, top_n)
         elif status.state != "succeeded":
             raise NoReport("noreport.unfinished", task_id=status.task_id, state=state_name(status.state, self._words))
         elif status.task_type == "backtest":
-            sheets = await backtest_sheets(service, run, clean, top_n)
+            sheets = await backtest_sheets(reader, run, clean, top_n)
         elif is_training(status):
-            sheets = await training_sheets(service, run, clean)
+            sheets = await training_sheets(reader, run, clean)
         elif is_analysis(status):
-            sheets = await analysis_sheets(service, run, clean)
+            sheets = await analysis_sheets(reader, run, clean)
         else:
             sheets = outputs_sheets(run, clean)
         inputs = await self._set_inputs(run)
@@ -158,7 +162,7 @@ class Reports:
     async def _read_all(self, runs: Sequence[TaskRun], top_n: int | None) -> list[Backtest]:
         backtests: list[Backtest] = []
         for batch in batched(runs, READS_AT_ONCE):
-            backtests += await asyncio.gather(*(read_backtest(self._service, run, top_n) for run in batch))
+            backtests += await asyncio.gather(*(read_backtest(self._reader, run, top_n) for run in batch))
         return backtests
 
     async def _finish(self, reading: Awaitable[Sheets]) -> Report | Refusal:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from axonx_bot.reports.chart import Chart
-from axonx_bot.reports.result_rows import TaskRun, artifact_named, finite, read_rows
+from axonx_bot.reports.result_rows import ResultRows, TaskRun, artifact_named, finite
 from axonx_bot.reports.sheet import NONE, NoReport, Sheet, Sheets, number, percent, quoted, state_name
-from axonx_bot.service import ErrorAnswer, Service, Status
+from axonx_bot.service import ErrorAnswer, Status
 from axonx_bot.support.outline import Clean, one_line, outline
 from axonx_bot.wording import Words
 
@@ -28,7 +28,7 @@ def is_analysis(status: Status) -> bool:
     return status.task_type == "analysis" and bool(scores_of(status) or artifact_named(status, FACTOR_FILE))
 
 
-async def training_sheets(service: Service, run: TaskRun, clean: Clean) -> Sheets:
+async def training_sheets(reader: ResultRows, run: TaskRun, clean: Clean) -> Sheets:
     target, status = run
     outputs, curve = status.output_params, status.output_params["training_curve"]
     metrics = [(one_line(name, 60, clean), number(finite(value))) for name, value in outputs["metrics"].items()]
@@ -39,7 +39,7 @@ async def training_sheets(service: Service, run: TaskRun, clean: Clean) -> Sheet
     curves = len(curve["y_left"]) + len(curve["y_right"])
     steps = [value for label in curve["x"] if (value := finite(label)) is not None]
     x = steps if len(steps) == len(curve["x"]) else [one_line(label, 24, clean) for label in curve["x"]]
-    gains = await _feature_gains(service, run)
+    gains = await _feature_gains(reader, run)
     total = sum(gain for _, gain in gains or ())
 
     def sheets(words: Words) -> list[Sheet]:
@@ -69,23 +69,23 @@ async def training_sheets(service: Service, run: TaskRun, clean: Clean) -> Sheet
     return sheets
 
 
-async def _feature_gains(service: Service, run: TaskRun) -> list[tuple[str, float]] | None:
+async def _feature_gains(reader: ResultRows, run: TaskRun) -> list[tuple[str, float]] | None:
     """Largest first. None if the file cannot be read, which should not cost the rest of the report."""
     if not (artifact := artifact_named(run[1], "feature_importance.csv")):
         return []
     try:
-        rows = await read_rows(service, run, artifact, ["feature", "importance_gain"])
+        rows = await reader.read(run, artifact, ["feature", "importance_gain"])
     except (NoReport, ErrorAnswer):
         return None
     gains = [(str(row["feature"]), gain) for row in rows if (gain := finite(row["importance_gain"])) is not None]
     return sorted(gains, key=lambda pair: -pair[1])
 
 
-async def analysis_sheets(service: Service, run: TaskRun, clean: Clean) -> Sheets:
+async def analysis_sheets(reader: ResultRows, run: TaskRun, clean: Clean) -> Sheets:
     target, status = run
     scores = scores_of(status)
     if not scores and (artifact := artifact_named(status, FACTOR_FILE)):
-        rows = await read_rows(service, run, artifact, ["factor", FACTOR_COLUMNS[0]], FACTOR_COLUMNS[1:])
+        rows = await reader.read(run, artifact, ["factor", FACTOR_COLUMNS[0]], FACTOR_COLUMNS[1:])
         scores = {name: {row["factor"]: finite(row[name]) for row in rows if row["factor"]} for name in FACTOR_COLUMNS}
     metrics = sorted(scores, key=lambda name: FACTOR_COLUMNS[0] not in name.lower())
     factors = strongest_first(scores[metrics[0]])

@@ -52,7 +52,7 @@ class ReportCommands:
             thread = self._store.threads.open(*root, user, root[1])
             post_report(self._store, thread.id, "command", report)
             # Whoever asks the agent about it in that thread expects it to know what is shown there.
-            self._store.inbox.add_news(thread.id, user, f"Report, already posted: {report.figures}", starts_turn=False)
+            self._store.inbox.add_news(thread.id, user, "This report was posted above.", quoted=report.figures)
         return None
 
     def _refusal(self, verb: str, task_ids: Sequence[str], options: Mapping[str, str]) -> Refusal | None:

@@ -15,10 +15,12 @@ PNG = b"\x89PNG"
 
 
 @asynccontextmanager
-async def reports_of(axonx, language="en"):
+async def reports_of(axonx, language="en", workspace=None):
     redactor, words = Redactor([axonx.token], [axonx.workspace]), Words(language)
     async with aiohttp.ClientSession() as http:
-        yield Reports(Service(http, axonx.url, axonx.token, redactor, words), redactor, words, None)
+        yield Reports(
+            Service(http, axonx.url, axonx.token, redactor, words), redactor, words, workspace or axonx.workspace, None
+        )
 
 
 def run_of(research, task_id, /, **changes):

@@ -1,6 +1,7 @@
 """A backtest's report, checked against the Parquet files that AxonX's real engine wrote."""
 
 import math
+import os
 
 import polars as pl
 import pytest
@@ -27,13 +28,20 @@ def long_run(research):
 def rewrite(research, long_run):
     """Changes the daily table for one test."""
     path = research.path(long_run, "all_daily")
-    original = path.read_bytes()
+    original, stat = path.read_bytes(), path.stat()
     yield lambda change: change(pl.read_parquet(original)).write_parquet(path)
     path.write_bytes(original)
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
 
-async def test_the_figures_are_the_engines_own_over_every_page_of_days(reports, research, long_run):
+async def test_the_figures_are_the_engines_own_whether_read_in_place_or_by_pages(reports, research, long_run, tmp_path):
     notice = (await reports.report(run_of(research, long_run))).messages[0]
+    # Another workspace, which has a different table under the same name.
+    twin = tmp_path / research.path(long_run, "all_daily").relative_to(research.service.workspace)
+    twin.parent.mkdir(parents=True)
+    research.table(long_run, "all_daily").head(5).write_parquet(twin)
+    async with reports_of(research.service, workspace=tmp_path) as from_afar:
+        assert (await from_afar.report(run_of(research, long_run))).messages[0] == notice
 
     daily, overall = research.table(long_run, "all_daily"), research.table(long_run, "all_summary").row(0, named=True)
     net, benchmark = overall["top8_net_cumulative_return"], (daily["benchmark_universe_return"] + 1).product() - 1
