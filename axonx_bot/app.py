@@ -119,7 +119,7 @@ class Bot:
 
     def _build_runs(self) -> None:
         store, service, redactor, words = self.store, self._service, self._redactor, self._words
-        self._reports = Reports(service, redactor, words, self._file.studio_url)
+        self._reports = Reports(service, redactor, words, self.settings.axonx.workspace, self._file.studio_url)
         self._logs = TaskLogs(service, redactor, words)
         endings = Endings(store, self._reports, self._logs, words, self._file.tasks.follow_up)
         self.follower = Follower(store, service, endings, redactor, words)
