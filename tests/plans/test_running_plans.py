@@ -3,9 +3,11 @@
 import pytest
 
 from axonx_bot.sandbox.service import ScratchService
-from tests.approvals.common import click, events, run_elsewhere
+from axonx_bot.sandbox.transcript import steady
+from tests.approvals.common import click, edit, events, run_elsewhere
 from tests.plans.common import mentions, propose, refusal, step
-from tests.runs.helpers import files, held, job, release, unique
+from tests.replay.test_round_trip import replayed
+from tests.runs.helpers import command_card, files, held, job, release, unique
 from tests.world import ALICE
 
 
@@ -117,3 +119,19 @@ async def test_a_plan_runs_across_two_machines_and_outlives_a_kill_but_no_source
         assert front.call("list_task_ids") == [here] and set(remote) <= set(axonx.call("list_task_ids"))
         assert mentions(world, root) == ["@Alice request 1 has ended: 3 of 3 Task(s) succeeded."]
         assert events(world).count("sending") == 3
+
+
+@pytest.mark.slow
+async def test_a_plan_with_an_edit_records_and_replays(world):
+    path = world.folder / "plan.jsonl"
+    await world.spawn("--record", str(path), plans={"saved": {"two": {"steps": [step("a"), step("b", sources=["a"])]}}})
+    _, card = await propose(
+        world, step("fit", sweep={"epochs": [1, 2, 3]}), step("next", sources=["fit"]), max_parallel=1
+    )
+    await edit(world, ALICE, card, **{"fit:sweep": "epochs: 4, 5", ":drop": "next"})
+    await world.click(ALICE, card, "Approve")
+    await world.quiet(tasks=True)
+    await command_card(world, "run two b.epochs=2")
+    await world.quiet()
+    assert "2 of 2 Task(s) succeeded" in world.transcript()
+    assert await replayed(path) == steady(world.transcript())

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Self
 
 from .delivery import Ack
-from .faults import Fault
 from .methods import METHODS
 from .people import People
+from .planned_faults import Fault
 from .server import Server
 from .wire import Json
 

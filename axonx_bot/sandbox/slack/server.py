@@ -9,9 +9,9 @@ from aiohttp import web
 
 from . import payloads
 from .delivery import Delivery
-from .faults import Faults, RateLimits
 from .methods import METHODS, uploads, writes
 from .objects import Call
+from .planned_faults import Faults, RateLimits
 from .wire import ApiError, Json
 from .workspace import Workspace
 

@@ -1,5 +1,6 @@
 """A Task that leaves a line for each run. AxonX's own records cannot count runs: a name's next run erases them."""
 
+import json
 import time
 
 from axonx.task.core import BaseInputParams, BaseOutputParams, BaseTask
@@ -26,3 +27,27 @@ class Tally(BaseTask):
 
     def build_output_params(self):
         return BaseOutputParams()
+
+
+class PartInput(BaseInputParams):
+    mark: str
+    part: str
+    seconds: float = 0
+    fail: bool = False
+
+
+class Part(Tally):
+    """A step of a plan, which writes down when it starts and when it succeeds."""
+
+    input_cls = PartInput
+
+    def tally(self):
+        self._note("start")
+        time.sleep(self.input_params.seconds)
+        if self.input_params.fail:
+            raise RuntimeError("As it was asked to")
+        self._note("end")
+
+    def _note(self, event):
+        with (self.workspace_path / "parts.jsonl").open("a") as file:
+            file.write(json.dumps({"event": event, "at": time.time(), **self.input_params.model_dump()}) + "\n")

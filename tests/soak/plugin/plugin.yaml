@@ -1,2 +1,3 @@
 tasks:
   tally: soak_plugin:Tally
+  part: soak_plugin:Part
