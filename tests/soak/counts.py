@@ -14,6 +14,7 @@ from tests.soak.script import MARK, closing, opening, thread_of
 
 WITHOUT_APPROVAL = "Tasks without approval"
 RUN_TWICE = "Tasks run twice"
+LOST_EDITS = "Saved edits that did not reach their card"
 UNANSWERED = "Acknowledged messages with neither answer nor notice"
 WRONG_THREAD = "Answers in the wrong thread"
 WRONG_CARDS = "Cards that disagree with the database"
@@ -47,6 +48,7 @@ class Counts:
         return {
             WITHOUT_APPROVAL: [mark for mark in runs if mark not in self._crowd.approved],
             RUN_TWICE: [mark for mark in runs if runs[mark] > 1],
+            LOST_EDITS: self._crowd.lost_edits,
             UNANSWERED: [said.mark for talk in self._crowd.talks for said in self._ignored(talk)],
             WRONG_THREAD: [*self._misplaced(), *self._script.mixed_sessions],
             WRONG_CARDS: list(self._wrong_cards(runs)),

@@ -15,6 +15,7 @@ NEW_THREAD_SHARE = 0.1
 # A Task costs seconds of CPU, so only a few dozen are asked for however long the soak is.
 MOST_REQUESTS = 35
 CLICK_AGAIN_SECONDS = 4
+CHANNELS = ["CRESEARCH", "CDATA", "CRISK"]
 
 
 @dataclass(eq=False)
@@ -39,6 +40,10 @@ def is_card(message):
     return message.is_bot and World.has_key(message, "request")
 
 
+def _number(mark):
+    return int(mark.partition("M")[2])
+
+
 class Crowd:
     def __init__(self, slack, seed, messages, group):
         self._slack, self._random, self._group = slack, random.Random(seed), group
@@ -46,6 +51,7 @@ class Crowd:
         self.said = {}
         self.approved = set()
         """The marks of Tasks whose requester pressed Approve."""
+        self.lost_edits = []
         self._clicked_at = {}
         self._verbs = self._random.choices(["ask", "look", "essay"], [85, 12, 3], k=messages)
         self._fates = {}
@@ -66,6 +72,31 @@ class Crowd:
         if number < len(self._verbs):
             self._verbs[number], self._fates[number] = "run", "approve"
 
+    async def jumble_a_thread(self):
+        """A mention, another person's plain reply and a second mention, whose events arrive in any order."""
+        chance = self._random
+        self._verbs += ["ask"] * 3
+        first, second = chance.sample(PEOPLE, 2)
+        talk = self._new_talk()
+        messages = [await self._say(talk, first, True, channel=chance.choice(CHANNELS))]
+        for user, has_mention in ((second, False), (chance.choice([first, second]), True)):
+            messages.append(await self._say(talk, user, has_mention, thread=talk.root))
+        events = [event for message in messages for event in self._slack.events_for(message)]
+        for event in chance.sample(events, len(events)):
+            await self._send([event], chance.choice([0, 0.05, 0.5]), retry=0)
+
+    async def ask_for_a_card(self):
+        """In a thread of its own. Nobody decides it before `settle`."""
+        self._verbs.append("ask")
+        number = len(self.said)
+        self._verbs[number], self._fates[number] = "run", "ignore"
+        talk = self._new_talk()
+        self._deliver(await self._say(talk, self._random.choice(PEOPLE), True, channel=CHANNELS[0]))
+        return talk.said[0]
+
+    def settle(self, said, fate):
+        self._fates[_number(said.mark)] = fate
+
     async def keep_deciding(self):
         """A click is lost while the bot is down, so people press again for as long as they see the button."""
         while True:
@@ -85,7 +116,7 @@ class Crowd:
         ]
 
     def _fate(self, card):
-        return self._fates[int(MARK.search(card.content)[0].partition("M")[2])]
+        return self._fates[_number(MARK.search(card.content)[0])]
 
     async def _decide(self, card):
         mark, fate = MARK.search(card.content)[0], self._fate(card)
@@ -100,22 +131,30 @@ class Crowd:
                 await self._slack.click(user, card, "Reject" if fate == "reject" else "Approve")
 
     async def _say_one(self):
-        chance, number = self._random, len(self.said)
+        chance = self._random
         if not self.talks or chance.random() < NEW_THREAD_SHARE:
-            self.talks.append(talk := Talk(f"T{len(self.talks)}"))
+            talk = self._new_talk()
             user = chance.choice(PEOPLE)
-            where = {"channel": chance.choice(["CRESEARCH", "CDATA", "CRISK", f"D{user}"])}
+            where = {"channel": chance.choice([*CHANNELS, f"D{user}"])}
         else:
             talk = chance.choice(self.talks if chance.random() < 0.1 else self.talks[-LIVE_THREADS:])
             is_alone = talk.root.channel.startswith("D") or chance.random() < 0.6
             user = talk.root.user if is_alone else chance.choice(PEOPLE)
             where = {"thread": talk.root}
-        mark, has_mention = f"{talk.name}M{number}", not talk.said or chance.random() < 0.3
+        self._deliver(await self._say(talk, user, not talk.said or chance.random() < 0.3, **where))
+
+    def _new_talk(self):
+        self.talks.append(Talk(f"T{len(self.talks)}"))
+        return self.talks[-1]
+
+    async def _say(self, talk, user, has_mention, **where):
+        number = len(self.said)
+        mark = f"{talk.name}M{number}"
         text = f"<@{self._slack.bot_user}> " * has_mention + f"{self._verbs[number]} {mark}"
         message = await self._slack.say(user, text, deliver=False, **where)
         self.said[mark] = Said(mark, message, has_mention, time.perf_counter())
         talk.said.append(self.said[mark])
-        self._deliver(message)
+        return message
 
     def _deliver(self, message):
         """One in ten is overtaken by later messages, and one in ten comes again, perhaps after a restart."""

@@ -4,14 +4,18 @@ import asyncio
 import random
 import signal
 import sqlite3
+import time
 from collections import Counter
 from contextlib import closing, suppress
 from itertools import cycle, islice
 
 import psutil
 
+from axonx_bot.sandbox.slack.methods import METHODS as ALL_METHODS
 from axonx_bot.store.steps import StepState
 from axonx_bot.support.workers import wait
+from tests.soak.crowd import CHANNELS
+from tests.soak.editing import edit_and_approve_at_once
 
 WRITES = ("chat.postMessage", "chat.update", "chat.startStream", "chat.appendStream", "chat.stopStream")
 METHODS = (*WRITES, "conversations.replies", "agents.sessions.setStatus", "*")
@@ -28,7 +32,10 @@ class Faults:
         self.done = Counter()
 
     def rounds(self, kills):
-        """Each round has one kill and three lesser faults. Three rounds are enough to hold every lesser kind."""
+        """Each round has one kill and three lesser faults, and four rounds hold every lesser kind.
+
+        An edit gets a round to itself after every fourth, since a kill could rightly fail it.
+        """
         killers = [
             [self.kill_bot_in_submit],
             [self.kill_agents],
@@ -44,10 +51,16 @@ class Faults:
         lesser = [
             *(self.drop_socket, self.slack_asks_to_reconnect, self.slack_429, self.slack_5xx, self.slack_reply_lost),
             *(self.slack_request_lost, self.model_overloaded, self.database_write_fails, self.database_locked),
+            *(self.channel_gone, self.token_expired, self.thread_in_any_order),
         ]
         self._random.shuffle(lesser)
         others = cycle(lesser)
-        return [[*faults, *islice(others, 3)] for faults in islice(cycle(killers), kills)]
+        rounds = []
+        for number, faults in enumerate(islice(cycle(killers), kills), start=1):
+            rounds.append([*faults, *islice(others, 3)])
+            if number % 4 == 0:
+                rounds.append([self.edit_while_axonx_is_frozen])
+        return rounds
 
     async def strike(self, fault):
         if fault in (self.kill_bot_in_submit, self.kill_axonx_in_submit):
@@ -114,6 +127,20 @@ class Faults:
     async def slack_request_lost(self):
         self._fail(WRITES, "dropped")
 
+    async def channel_gone(self):
+        channel = self._random.choice([talk.root.channel for talk in self._crowd.talks[-5:]] or CHANNELS)
+        error = self._random.choice(["channel_not_found", "is_archived"])
+        await self._refuse_for_a_while(["*"], error, lambda given: channel in map(given.get, ("channel", "channel_id")))
+
+    async def token_expired(self):
+        await self._refuse_for_a_while(ALL_METHODS.keys() - {"apps.connections.open"}, "token_expired", lambda _: True)
+
+    async def thread_in_any_order(self):
+        await self._crowd.jumble_a_thread()
+
+    async def edit_while_axonx_is_frozen(self):
+        await edit_and_approve_at_once(self._stage, self._crowd)
+
     async def model_overloaded(self):
         self._script.overloads += self._random.randint(1, 12)
 
@@ -136,6 +163,12 @@ class Faults:
     def _fail(self, methods, error):
         for method in self._random.sample(methods, 2):
             self._slack.fail(method, error, times=self._random.randint(1, 4))
+
+    async def _refuse_for_a_while(self, methods, error, applies):
+        until = time.monotonic() + (seconds := self._random.uniform(2, 5))
+        for method in methods:
+            self._slack.fail(method, error, times=None, when=lambda given: time.monotonic() < until and applies(given))
+        await asyncio.sleep(seconds)
 
     async def _for_a_while(self, do, undo, seconds):
         async with self._database:

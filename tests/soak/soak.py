@@ -35,7 +35,7 @@ async def soak(folder, *, seed, messages, kills, breakages=None, patience=90, pr
             deciding = group.create_task(crowd.keep_deciding())
             rounds = faults.rounds(kills) or [[]]
             for number, planned in enumerate(rounds, start=1):
-                share = messages * number // len(rounds) - len(crowd.said)
+                share = messages * number // len(rounds) - messages * (number - 1) // len(rounds)
                 await asyncio.gather(*map(faults.strike, planned), crowd.speak(share))
                 await stage.revive_bot()
                 await _at_most(BACKLOG_SECONDS, stage, lambda: _backlog(stage) < BACKLOG)

@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 import signal
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -16,7 +16,7 @@ from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.store import Store
 
 EXIT_SECONDS = 5
-START_ATTEMPTS = 5
+START_ATTEMPTS = 10
 
 
 class Stage:
@@ -57,6 +57,17 @@ class Stage:
         with suppress(psutil.NoSuchProcess):
             return psutil.Process(self.bot.process.pid).children()
         return []
+
+    @contextmanager
+    def axonx_frozen(self):
+        config = str(self.axonx.config_path)
+        running = filter(_is_alive, psutil.Process().children())
+        [service] = [child for child in running if config in child.cmdline()]
+        service.suspend()
+        try:
+            yield
+        finally:
+            service.resume()
 
     async def restart_bot(self, how):
         await self.bot.stop(how)

@@ -73,12 +73,13 @@ def found(outcome):
     return {name: lines for name, lines in outcome.findings.items() if lines}
 
 
-async def test_nothing_is_lost_doubled_or_left_behind_through_every_kind_of_fault(tmp_path):
-    outcome = await soak(tmp_path, seed=1, messages=60, kills=4)
+async def test_nothing_is_lost_doubled_or_left_behind_through_every_kind_of_fault(tmp_path, pick_seed):
+    outcome = await soak(tmp_path, seed=pick_seed(), messages=60, kills=4)
 
     assert found(outcome) == {}
     assert outcome.totals["answered"] > 30
     assert outcome.totals["Task runs"] > 0
+    assert len(outcome.faults) == 17
 
 
 async def test_the_soak_catches_a_broken_gate(tmp_path):
