@@ -17,6 +17,9 @@ _DISK = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sql
 class CannotWrite(RetryAfter, sqlite3.OperationalError):
     """Another process holds the lock, or the disk takes no more. Nothing was changed."""
 
+    def __str__(self) -> str:
+        return f"the database cannot be written for now: {self.__cause__}"
+
 
 class UnreadableRow(Exception):
     """Its message names the row, and holds none of its text."""

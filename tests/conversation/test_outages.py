@@ -93,6 +93,28 @@ async def test_with_a_dead_token_a_stored_answer_and_new_messages_wait_and_the_m
 
 
 @pytest.mark.slow
+async def test_a_kept_answer_and_a_finished_tasks_card_outlive_a_restart_and_a_stopped_answer_stays_unsent(bot):
+    task, card = await bot.propose(task="demo", x=20, y=22)
+    gate = hold(bot, "slow", "", "Kept.")
+    kept, stopped = await bot.mention("slow a"), await bot.mention("slow b")
+    await bot.until(lambda: sum("slow" in prompt for prompt in prompts(bot)) == 2)
+    close_channel(bot, "is_archived")
+    gate.set()
+    await bot.click(ALICE, card, "Approve")
+    await bot.until(lambda: (run := bot.store.runs.of_request(1)) and run.state.has_ended)
+    await bot.slack.say(ALICE, "stop", thread=stopped)
+    await sorted_out(bot)
+    await bot.restart()
+    await refused_again(bot)
+
+    bot.slack.heal()
+    await bot.quiet(tasks=True)
+    assert "result: 42" in card.content and bot.cards(task) == [card]
+    assert (said(bot, kept), said(bot, stopped)) == (["Kept."], ["Stopped. Any Tasks keep running."])
+    assert sum("slow" in prompt for prompt in prompts(bot)) == 2
+
+
+@pytest.mark.slow
 async def test_work_for_a_channel_that_never_comes_back_is_given_up_in_the_end(bot, monkeypatch, caplog):
     monkeypatch.setattr(outages, "GIVE_UP_SECONDS", 0.2)
     for method in ("chat.startStream", "chat.postMessage"):
