@@ -172,7 +172,11 @@ class Bot:
         plan_endings = PlanEndings(store, self._service, self._reports, self._words, self._file.tasks.follow_up)
         deciding = (self._acknowledger, self._executor, obsolete, plan_endings)
         workers = (self._reception, self._queue, *deciding, self.follower, sender, events)
-        failures = [sender.failures, *(worker.lanes.failures for worker in workers)]
+        failures = [
+            sender.failures,
+            self.follower.ending_lanes.failures,
+            *(worker.lanes.failures for worker in workers),
+        ]
         health = Health(store, self._api.outages, self._api.try_token, failures, events.reconnected)
         await self._monitor(stack, transport, health)
         self._recorder.start(self.settings, self._me.user, store, self._config.job_tools)

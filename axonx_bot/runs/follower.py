@@ -16,7 +16,7 @@ from axonx_bot.store.outbox import Kind
 from axonx_bot.store.runs import Progress, Run, RunState
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.refusals import Refusal
-from axonx_bot.support.workers import Lanes
+from axonx_bot.support.workers import Lanes, RetryAfter
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ class Follower:
                 await self._check(run, running.get(run.task_id) or await self._service.status(run.task_id, target))
             except ErrorAnswer as error:
                 log.warning("AxonX gives no status of %s: %s", run.task_id, error)
-            except ServiceError:
+            except (ServiceError, RetryAfter):
                 raise
             except Exception:
                 log.exception("Could not follow %s", run.task_id)
