@@ -1,0 +1,2 @@
+CREATE TABLE watched_machines (id INTEGER PRIMARY KEY, target TEXT NOT NULL UNIQUE, since REAL NOT NULL);
+CREATE TABLE seen_runs (run_id TEXT NOT NULL, task_id TEXT NOT NULL, PRIMARY KEY (run_id, task_id)) WITHOUT ROWID;
