@@ -71,6 +71,9 @@ class Status(Answer):
     error: str = ""
     managed_run_id: str = ""
     """The run that the service can cancel: this one, its parent, or none."""
+    parent_run_id: str = ""
+    is_replica: bool = False
+    """Whether it only mirrors a run of another service. Only a summary says so."""
     created_at: datetime | None = None
     started_at: datetime | None = None
     finished_at: datetime | None = None

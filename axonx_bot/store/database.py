@@ -22,6 +22,7 @@ from axonx_bot.store.outbox import Outbox, Post
 from axonx_bot.store.readiness import due_steps
 from axonx_bot.store.requests import Requests
 from axonx_bot.store.runs import Run, Runs
+from axonx_bot.store.seen_runs import SeenRuns, WatchedMachine
 from axonx_bot.store.steps import Step, Steps
 from axonx_bot.store.table import Connection
 from axonx_bot.store.threads import Thread, Threads
@@ -46,6 +47,7 @@ class Store(Connection):
         self.audit = Audit(self)
         self.runs = Runs(self, Run)
         self.requests = Requests(self, self.steps, self.runs)
+        self.seen_runs = SeenRuns(self, WatchedMachine)
         self.outbox = Outbox(self, Post)
         self.sessions = OtherSessions(self, OtherSession)
         self.processes = Processes(self, Process)

@@ -58,6 +58,7 @@ class Post:
     ts: str | None
     """Where Slack put it."""
     wanted: int
+    drawn: int
     urgent: bool
     tried: bool
     """Whether Slack may already have it, though no `ts` came back."""
@@ -113,6 +114,9 @@ class Outbox(Table[Post]):
     def card_ts(self, to: Destination, kind: Kind, key: int) -> str | None:
         post = self._first("destination = ? AND kind = ? AND key = ?", to, kind, str(key))
         return post.ts if post else None
+
+    def notice_under(self, to: Destination, key: str) -> Post | None:
+        return self._first("destination = ? AND kind = ? AND key = ?", to, Kind.NOTICE, key)
 
     def timestamps(self, thread_id: int) -> set[str]:
         return set(self._column("SELECT ts FROM outbox WHERE destination = ? AND ts IS NOT NULL", thread_id))
