@@ -5,7 +5,8 @@ from axonx_bot.agent.classifier import Classifier, ClassifierError
 from axonx_bot.agent.component import AgentComponent
 from axonx_bot.agent.config import AgentConfig, agent_config
 from axonx_bot.agent.pool import CannotResume, Pool
-from axonx_bot.agent.session import Broken, Failure, Listener, Prompt, Result, Session, Usage
+from axonx_bot.agent.result import Failure, Listener, Result, Usage
+from axonx_bot.agent.session import Broken, Prompt, Session
 
 __all__ = [
     "AgentComponent",

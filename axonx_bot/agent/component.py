@@ -6,7 +6,10 @@ what we rely on.
 
 import asyncio
 import json
+import os
 import shutil
+import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, cast
@@ -30,6 +33,7 @@ from axonx_bot.support.errors import SetupError
 from axonx_bot.support.text import well_formed
 
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
+_LONGEST_NAME = 200
 _NOT_BARE = {"CLAUDE_CODE_SIMPLE": "0"}  # in bare mode the CLI calls no hook, and reads files unasked
 
 
@@ -39,7 +43,7 @@ class Transcript(LocalAgentSessionStore):
     def __init__(self, root: Path, key: AgentSessionKey) -> None:
         super().__init__(root)
         self.path = self._path(key)
-        self._size = self._size_now()
+        self._size = self.size()
         self._has_other_writer = False
         self._writing = asyncio.Lock()
 
@@ -49,20 +53,20 @@ class Transcript(LocalAgentSessionStore):
 
     def changed_elsewhere(self) -> bool:
         """Whether Studio, or anyone else, has written to or deleted this session."""
-        return self._has_other_writer or (not self._writing.locked() and self._size_now() != self._size)
+        return self._has_other_writer or (not self._writing.locked() and self.size() != self._size)
 
     async def append(self, key: AgentSessionKey, entries: list[AgentSessionEntry]) -> None:
         async with self._writing:
-            self._has_other_writer |= self._size_now() != self._size
+            self._has_other_writer |= self.size() != self._size
             raw = json.dumps(entries, ensure_ascii=False)
             if any(char in raw for char in _LINE_BREAKS):
                 # AxonX would write these raw and then split lines at them, which ruins the session for good.
                 await asyncio.to_thread(_append_escaped, self._path(key), entries)
             else:
                 await super().append(key, entries)
-            self._size = self._size_now()
+            self._size = self.size()
 
-    def _size_now(self) -> int:
+    def size(self) -> int:
         try:
             return self.path.stat().st_size
         except FileNotFoundError:
@@ -121,11 +125,17 @@ class AgentComponent:
         )
 
     @property
+    def max_requests(self) -> int:
+        """In one turn. The SDK's `max_turns` counts the same thing, and the lower one holds."""
+        ours = self._settings.file.turns.max_requests
+        return min(ours, int(self._options.max_turns or ours))
+
+    @property
     def private_folders(self) -> tuple[Path, ...]:
         """Where transcripts, the database and tokens are kept."""
         state = self._settings.axonx.workspace / self._component.state_dir
         store = (self._root, self._root / self._project)  # the first may be the workspace itself
-        folders = {self._settings.state_folder, *store, self.cwd / self._cli_folder, state.resolve()}
+        folders = {self._settings.state_folder, *store, self.cwd / self._cli_folder, state.resolve(), self._log_folder}
         return tuple(folders - {self._settings.axonx.workspace})
 
     def transcript(self, session_id: str) -> Transcript:
@@ -138,15 +148,45 @@ class AgentComponent:
             resume=session_id if resume else None,
             session_store=transcript.for_sdk,
             max_budget_usd=self.turn_cap_usd,
+            max_turns=self.max_requests,
         )
 
     def delete(self, session_id: str) -> None:
-        """From AxonX's store, and the copies of the transcript and its images that the CLI keeps for itself."""
+        """From AxonX's store, and the copies of the transcript and its images and the logs that the CLI keeps."""
         own_copy = self.cwd / self._cli_folder / "projects" / self._project / session_id
         own_copy.with_suffix(".jsonl").unlink(missing_ok=True)
         images = (self.cwd / self._options.env["CLAUDE_CODE_TMPDIR"]).glob(f"*/{self._project}/{session_id}")
         for folder in (own_copy, *images, self.transcript(session_id).path.parent):
             shutil.rmtree(folder, ignore_errors=True)
+        for log in self._logs():
+            with suppress(FileNotFoundError):
+                if session_id.encode() in log.read_bytes():
+                    log.unlink()
+
+    def delete_logs_before(self, time: float) -> None:
+        for log in self._logs():
+            with suppress(FileNotFoundError):
+                if log.stat().st_mtime < time:
+                    log.unlink()
+
+    def rewind(self, session_id: str, size: int) -> None:
+        """A transcript only grows, so its first `size` bytes are the session as it was at that size."""
+        transcript = self.transcript(session_id)
+        if transcript.size() > size:
+            os.truncate(transcript.path, size)
+
+    @property
+    def _log_folder(self) -> Path:
+        """Where the CLI logs the tool calls that failed, with what they said, a file for each process."""
+        env = {**os.environ, **self._options.env}
+        home = Path(env.get("HOME") or Path.home())
+        cache = home / "Library/Caches" if sys.platform == "darwin" else env.get("XDG_CACHE_HOME") or home / ".cache"
+        return Path(cache, "claude-cli-nodejs")
+
+    def _logs(self) -> list[Path]:
+        # The CLI cuts a longer name here, and ends it with a hash that is not the project key's.
+        name = self._project if len(self._project) <= _LONGEST_NAME else f"{self._project[:_LONGEST_NAME]}*"
+        return list(self._log_folder.glob(f"{name}/*/*.jsonl"))
 
 
 def _completed(options: ClaudeAgentOptions, cwd: Path) -> ClaudeAgentOptions:

@@ -1,4 +1,4 @@
-"""Keeps a connected process for each recently active session, and a spare for the next new one.
+"""Keeps a connected process for each recently active session, and spares for the next new ones.
 
 A session is either lent out or warm here, never both. Every process is recorded until it has ended.
 """
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 # The CLI's spending limit is for a process, not a turn. So the limit is the turn's cap, and a process that has spent
 # this share of it is replaced.
 REPLACE_AFTER_SHARE = 0.2
+QUIET_SECONDS = 2.0
 
 
 class CannotResume(Exception):
@@ -36,10 +37,12 @@ class Pool:
         self.tools: Sequence[ToolSpec] | None = None
         """None until AxonX has given its catalog. No process starts before then."""
         self._component, self._store, self._turns = component, store, settings.turns
-        self.turn_cap_usd = component.turn_cap_usd
+        self.turn_cap_usd, self.max_requests = component.turn_cap_usd, component.max_requests
         self._warm: dict[str, tuple[Session, float]] = {}  # the longest idle comes first
-        self._spare: Session | None = None
-        self._retired: list[Session] = []
+        self._spares: list[Session] = []
+        self._last_lent = time.monotonic()
+        self._closing: dict[Session, asyncio.Task[None]] = {}
+        self._alive: set[Session] = set()  # from before a process starts until it has ended
         self._wake = asyncio.Event()
 
     def end_survivors(self) -> None:
@@ -53,16 +56,17 @@ class Pool:
         """Connect the first spare, which shows whether the CLI accepts the operator's options."""
         for is_last_try in (False, True):
             try:
-                self._spare = await self._connect(None, tools)
+                self._spares.append(await self._connect(None, tools))
                 break
             except Broken as error:
                 if is_last_try:
                     raise SetupError(f"{WHERE}: the agent's process does not start: {error}") from error
-        self.tools = tools
+        self.tools, self._last_lent = tools, time.monotonic()
 
     @asynccontextmanager
     async def lease(self, session_id: str | None) -> AsyncIterator[Session]:
         """The session with this ID, or a new one."""
+        self._last_lent = time.monotonic()
         session = await (self._resume(session_id) if session_id else self._new())
         try:
             yield session
@@ -71,42 +75,45 @@ class Pool:
             self._wake.set()
 
     async def delete(self, session_id: str) -> None:
-        if warm := self._warm.pop(session_id, None):
-            self._retired.append(warm[0])
-        # A process writes to its transcript as it exits, so it has to end first.
-        await self._close_retired(session_id)
+        await self._end(session_id)
         await asyncio.to_thread(self._component.delete, session_id)
+
+    async def rewind(self, session_id: str, transcript_size: int) -> None:
+        await self._end(session_id)
+        self._component.rewind(session_id, transcript_size)
+
+    async def delete_logs_before(self, time: float) -> None:
+        await asyncio.to_thread(self._component.delete_logs_before, time)
 
     async def run(self) -> None:
         """Evict and refill between turns, so that neither competes with a turn's first words."""
         while True:
             self._wake.clear()
             try:
-                await self._evict()
+                self._retire_idle()
                 await self._refill()
             except Exception as error:
-                log.warning("Could not start or end an agent process: %s", error)
+                log.warning("Could not start an agent process: %s", error)
                 await asyncio.sleep(5)
-            await wait(self._wake, 2)
+            await wait(self._wake, QUIET_SECONDS)
 
     async def close(self) -> None:
-        sessions = [*(session for session, _ in self._warm.values()), *self._retired, *filter(None, [self._spare])]
-        await asyncio.gather(*map(self._close, sessions))
+        for session in self._alive - self._closing.keys():
+            self._retire(session)
+        await asyncio.gather(*self._closing.values())
         self.end_survivors()
 
     async def _new(self) -> Session:
-        spare, self._spare = self._spare, None
-        if spare and spare.is_usable:
-            return spare
-        self._retired.extend(filter(None, [spare]))
+        while self._spares:
+            if (spare := self._spares.pop(0)).is_usable:
+                return spare
+            self._retire(spare)
         return await self._connect(None)
 
     async def _resume(self, session_id: str) -> Session:
-        if warm := self._warm.pop(session_id, None):
-            if self._is_reusable(warm[0]):
-                return warm[0]
-            self._retired.append(warm[0])
-        await self._close_retired(session_id)
+        if session_id in self._warm and self._is_reusable(self._warm[session_id][0]):
+            return self._warm.pop(session_id)[0]
+        await self._end(session_id)
         if not self._component.transcript(session_id).path.exists():
             raise CannotResume("its transcript is missing")
         try:
@@ -114,7 +121,7 @@ class Pool:
         except Broken as error:
             log.warning("Session %s did not resume: %s", session_id, error)
         # Give up on a session only if a new one does start, and it still does not: the fault may be the machine's.
-        self._retired.append(await self._connect(None))
+        self._retire(await self._connect(None))
         try:
             return await self._connect(session_id)
         except Broken as error:
@@ -127,34 +134,56 @@ class Pool:
         return session.is_usable and not has_spent_its_share
 
     async def _connect(self, session_id: str | None, tools: Sequence[ToolSpec] = ()) -> Session:
+        await self._make_room()
         session = Session(self._component, session_id, self.tools or tools, self._turns.timeout)
+        self._alive.add(session)
         try:
             self._store.processes.add(await session.connect())
         except BaseException:
-            await session.close()
+            await self._close(session)
             raise
         return session
 
-    async def _evict(self) -> None:
+    async def _make_room(self) -> None:
+        """Wait for processes that are closing. Never for one in use, which may be waiting for this nested session."""
+        turns = self._turns
+        while len(self._alive) >= turns.max_concurrent + turns.warm_threads + turns.spares:
+            self._retire_idle()
+            if not self._closing:
+                return
+            await asyncio.wait(self._closing.values(), return_when=asyncio.FIRST_COMPLETED)
+
+    def _retire_idle(self) -> None:
         too_many = len(self._warm) - self._turns.warm_threads
         for at, (session, since) in enumerate(list(self._warm.values())):
             if at < too_many or time.monotonic() - since > self._turns.warm_for or not self._is_reusable(session):
-                self._retired.append(self._warm.pop(session.id)[0])
-        await asyncio.gather(*map(self._close, self._retired))
+                self._retire(self._warm.pop(session.id)[0])
 
     async def _refill(self) -> None:
-        if self._spare and not self._spare.is_usable:
-            self._retired.append(self._spare)
-            self._spare = None
-        if self._spare is None and self.tools is not None:
-            self._spare = await self._connect(None)
+        """A start takes a core for a while, so all but the first spare wait until no turn is beginning."""
+        for spare in [spare for spare in self._spares if not spare.is_usable]:
+            self._spares.remove(spare)
+            self._retire(spare)
+        while self.tools is not None and len(self._spares) < self._turns.spares:
+            if self._spares and time.monotonic() - self._last_lent < QUIET_SECONDS:
+                return
+            self._spares.append(await self._connect(None))
 
-    async def _close_retired(self, session_id: str) -> None:
-        await asyncio.gather(*(self._close(session) for session in self._retired if session.id == session_id))
+    async def _end(self, session_id: str) -> None:
+        """A process writes to its transcript as it exits, so it has to end before anything else uses that file."""
+        if warm := self._warm.pop(session_id, None):
+            self._retire(warm[0])
+        if closing := [task for session, task in self._closing.items() if session.id == session_id]:
+            await asyncio.wait(closing)
+
+    def _retire(self, session: Session) -> None:
+        self._closing[session] = asyncio.create_task(self._close(session))
 
     async def _close(self, session: Session) -> None:
-        await session.close()
-        if session in self._retired:
-            self._retired.remove(session)
+        try:
+            await session.close()
+        finally:
+            self._alive.discard(session)
+            self._closing.pop(session, None)
         if session.process:
             self._store.processes.remove(session.process)

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from axonx_bot.agent import Broken, CannotResume, Listener, Pool, Prompt, Usage
 from axonx_bot.ops import metrics
@@ -17,6 +19,10 @@ BYTES_PER_TOKEN = 3  # on the safe side for English, and about right for Chinese
 COMPACT_AT = 0.8
 LEAST_ROOM = 0.25  # of the budget, or a large system prompt would force a summary after every turn
 SUMMARY_SECONDS = 180
+REQUESTS_WHEN_FULL = 3  # enough to read a Task's definition, propose it, and say so
+ALWAYS_KEPT = 3
+SHORTEST_BYTES = 200
+_TAGGED_TEXT = re.compile(r"^<(message|news|quoted|earlier)\b[^\n]*\n(?P<text>.*?)\n</\1>$", re.DOTALL | re.MULTILINE)
 
 
 def tokens(text: str) -> int:
@@ -32,9 +38,32 @@ def newest_that_fit(texts: Sequence[str], budget: int) -> list[str]:
     return kept
 
 
+def shortened_to_fit(exchanges: Sequence[str], budget: int) -> list[str]:
+    """The longest texts lose their middles, and every tag stays whole. The last three exchanges are never dropped."""
+    sizes = sorted(len(found["text"].encode()) for text in exchanges for found in _TAGGED_TEXT.finditer(text))
+    left = budget * BYTES_PER_TOKEN - (len("".join(exchanges).encode()) - sum(sizes))
+    while sizes and sizes[0] * len(sizes) <= left:
+        left -= sizes.pop(0)
+    if not sizes:
+        return list(exchanges)
+    limit = max(left // len(sizes), SHORTEST_BYTES)
+    short = [_TAGGED_TEXT.sub(lambda found: _without_middle(found, limit), text) for text in exchanges]
+    return max(newest_that_fit(short, budget), short[-ALWAYS_KEPT:], key=len)
+
+
+def _without_middle(tagged: re.Match[str], limit: int) -> str:
+    data, gap = tagged["text"].encode(), " [… shortened …] "
+    if len(data) <= limit:
+        return tagged[0]
+    half = (limit - len(gap.encode())) // 2
+    text = data[:half].decode(errors="ignore") + gap + data[-half:].decode(errors="ignore")
+    return tagged.string[tagged.start() : tagged.start("text")] + text + f"\n</{tagged[1]}>"
+
+
 class ContextBudget:
     def __init__(self, store: Store, pool: Pool, words: Words, max_tokens: int) -> None:
         self._store, self._pool, self._words, self._max_tokens = store, pool, words, max_tokens
+        self._just_summarised: set[int] = set()
         self.overhead = 0
         """What every request holds before any conversation: the system prompt and the tools. 0 until measured."""
 
@@ -54,7 +83,10 @@ class ContextBudget:
 
     async def compact_if_nearly_full(self, turn: Turn) -> None:
         """Between turns, while nobody waits."""
-        is_due = self._used(turn) > COMPACT_AT * self.room
+        # A second summary straight after the first would free little, since the last exchanges come back each time.
+        share = 1 if turn.thread_id in self._just_summarised else COMPACT_AT
+        self._just_summarised.discard(turn.thread_id)
+        is_due = self._used(turn) > share * self.room
         if is_due and self._store.turns.get(turn.id).ending is not Ending.DAY_CAP:
             await self.compact(turn)
 
@@ -73,6 +105,7 @@ class ContextBudget:
             succeeded = False
         if succeeded:
             self._store.threads.mark_compacted(thread.id)
+            self._just_summarised.add(thread.id)
         log.info("Summarising %d tokens %s", thread.context_tokens, "succeeded" if succeeded else "failed")
         return succeeded
 
@@ -91,11 +124,22 @@ class ContextBudget:
         return self._store.threads.get(turn.thread_id).context_tokens - self.overhead
 
 
+@dataclass
+class RequestCount:
+    """What is left of `turns.max_requests`, for a turn with its nested sessions and second tries."""
+
+    left: int
+
+
 class Gauge:
     """How full a session is during one prompt: the model's last count, and an estimate of what has come since."""
 
-    def __init__(self, budget: ContextBudget, used: int, prompt: Prompt) -> None:
+    def __init__(
+        self, budget: ContextBudget, used: int, prompt: Prompt, requests: RequestCount, depth: int = 1
+    ) -> None:
         self._budget, self._counted = budget, 0
+        self.requests, self._kept_back = requests, depth - 1  # each session above this one needs a request to answer
+        self._left_when_full = REQUESTS_WHEN_FULL
         self._opening = prompt.text if not used and not prompt.images else None
         self._has_read = False
         self.used = (used or budget.overhead) + tokens(prompt.text)
@@ -104,12 +148,28 @@ class Gauge:
     def left(self) -> int:
         return self._budget.overhead + self._budget.room - self.used
 
+    @property
+    def requests_left(self) -> int:
+        return min(self.requests.left - self._kept_back, self._left_when_full)
+
+    @property
+    def is_overfull(self) -> bool:
+        return self._left_when_full <= 0
+
+    def listener(self, on_usage: Callable[[Usage], None], on_text: Callable[[str], None] = lambda _: None) -> Listener:
+        return Listener(on_text, on_usage, self._note_size, self._note_request, lambda: self.requests_left > 0)
+
     def allows_read(self) -> bool:
         """The first read of a turn is allowed however full the session is."""
         is_first, self._has_read = not self._has_read, True
         return is_first or self.left > 0
 
-    def count(self, request_tokens: int) -> None:
+    def _note_request(self) -> None:
+        self.requests.left -= 1
+        if self.left <= 0:
+            self._left_when_full -= 1
+
+    def _note_size(self, request_tokens: int) -> None:
         if request_tokens in (0, self._counted):
             return
         if self._opening is not None and not self._counted:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from axonx_bot.support.workers import retried
 from axonx_bot.wording import Words
 
 SEARCHES = ("Grep", "Glob")  # with no path, these go through the whole working directory
+LAST_REQUEST = "\n[This turn can call no more tools. Answer now with what you have, and say what is left.]"
+NO_REQUESTS = "This was not run, because the turn had reached its limit."
 
 
 class Toolbox:
@@ -97,10 +100,16 @@ class _CallersTools:
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         logs.turn_id.set(self._caller.turn.id)
-        return await self._toolbox.call(name, arguments, self._caller)
+        if self._caller.gauge.requests_left <= 0:
+            return ToolResult(NO_REQUESTS, is_error=True)
+        result = await self._toolbox.call(name, arguments, self._caller)
+        is_last = self._caller.gauge.requests_left <= 1
+        return replace(result, text=result.text + LAST_REQUEST) if is_last else result
 
     async def objection(self, name: str, arguments: dict[str, Any], cwd: Path) -> str | None:
         logs.turn_id.set(self._caller.turn.id)
+        if self._caller.gauge.requests_left <= 0:
+            return NO_REQUESTS
         return await self._toolbox.objection(ToolCall(job=name, arguments=arguments), cwd, self._caller, self._decided)
 
 

@@ -4,13 +4,15 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
-from axonx_bot.agent import Broken, CannotResume, Failure, Listener, Pool, Result, Session
-from axonx_bot.conversation.context import ContextBudget, Gauge, tokens, usage_counter
+from axonx_bot.agent import Broken, CannotResume, Failure, Pool, Prompt, Result, Session
+from axonx_bot.conversation.context import ContextBudget, Gauge, RequestCount, tokens, usage_counter
 from axonx_bot.conversation.prompt import Prompts, Question
 from axonx_bot.conversation.protocols import Reply
+from axonx_bot.conversation.refused import Attempt, RefusedTurn
 from axonx_bot.conversation.routing.router import Routed, Router
-from axonx_bot.conversation.tags import tag
+from axonx_bot.conversation.tags import news
 from axonx_bot.conversation.toolbox import Toolbox
 from axonx_bot.conversation.tools.tool import Caller
 from axonx_bot.conversation.trace import Trace
@@ -27,6 +29,8 @@ log = logging.getLogger(__name__)
 _ENDINGS = {
     None: Ending.ANSWERED,
     Failure.OVER_BUDGET: Ending.TURN_CAP,
+    Failure.OUT_OF_REQUESTS: Ending.REQUEST_CAP,
+    Failure.REFUSED: Ending.REFUSED,
     Failure.BROKEN: Ending.CRASHED,
     Failure.CANNOT_RESUME: Ending.CRASHED,
 }
@@ -58,7 +62,8 @@ class TurnRun:
         self._question = Question()
         self._text = ""
         self._session: Session | None = None
-        self._gauge = Gauge(budget, 0, self._question.prompt)
+        self._requests = RequestCount(pool.max_requests)
+        self._gauge = Gauge(budget, 0, self._question.prompt, self._requests)
 
     def stop(self) -> None:
         self._is_stopped = True
@@ -70,7 +75,7 @@ class TurnRun:
         result = Result()
         try:
             async with self._deadline:
-                result = await self._ask_with_remedies()
+                result = await self._work()
         except TimeoutError:
             if not self._deadline.expired():
                 raise
@@ -80,12 +85,12 @@ class TurnRun:
             ending = _ENDINGS.get(result.failure, Ending.MODEL_ERROR)
         if ending is Ending.ANSWERED and not self._text.strip():
             ending = Ending.EMPTY
-        error = shorten(self._redactor.output(result.error), 300) if ending is Ending.MODEL_ERROR else ""
-        if result.failure is Failure.BAD_KEY:
-            error = self._words("turn.bad_key")
+        if ending is Ending.REQUEST_CAP and self._gauge.is_overfull:
+            ending = Ending.CONTEXT_FULL
+        error = self._error(result) if ending in (Ending.MODEL_ERROR, Ending.REFUSED) else ""
         self._record(ending, error)
-        # A process that died took this turn's part of the transcript with it.
-        if ending is Ending.CRASHED or not (self._session and self._session.transcript.path.exists()):
+        # After a crash or a refusal, the transcript does not hold this turn.
+        if ending in (Ending.CRASHED, Ending.REFUSED) or not (self._session and self._session.transcript.path.exists()):
             self._session = None
         return self._answer(ending, error)
 
@@ -98,6 +103,13 @@ class TurnRun:
     def _thread(self) -> Thread:
         return self._store.threads.get(self._turn.thread_id)
 
+    def _error(self, result: Result) -> str:
+        if result.failure is Failure.BAD_KEY:
+            return self._words("turn.bad_key")
+        if result.failure is Failure.TOO_LONG:
+            return self._words("turn.too_long")
+        return shorten(self._redactor.output(result.error), 300)
+
     def _remedies(self) -> dict[Failure, Iterator[Remedy]]:
         """What to try after each failure, in order. When they run out, the failure ends the turn."""
         compact, replace_session = self._budget.compact, self._budget.replace_session
@@ -107,40 +119,52 @@ class TurnRun:
             Failure.TOO_LONG: (remedy for remedy in (compact, replace_session) if self._thread.session_turns),
         }
 
-    async def _ask_with_remedies(self) -> Result:
+    async def _work(self) -> Result:
         self._question = await self._prompts.question(self._turn)
         routed = await self._router.route(self._thread, self._question.plain, self._trace)
-        remedies = self._remedies()
-        while (result := await self._ask(routed)).failure in remedies:
-            if not (remedy := next(remedies[result.failure], None)):
-                break
-            await remedy(self._turn)
+        ask = partial(self._ask_with_remedies, routed)
+        result = (attempt := await ask(None)).result
+        if attempt.is_refused:
+            refused = RefusedTurn(self._store, self._pool, self._budget, self._words, self._turn, ask)
+            result = await refused.recover(attempt, self._question)
+        # Kept whole, such a message would return in the recap of the last exchanges, and fail those turns too.
+        if result.failure is Failure.REFUSED:
+            self._question = replace(self._question, spoken=news("A message was refused by your API."))
         if result.failure is Failure.TOO_LONG:
-            # The message itself is too long, and kept whole it would fail the thread's next turns too.
-            self._question = replace(self._question, spoken=tag("news", "A message was too long to answer."))
+            self._question = replace(self._question, spoken=news("A message was too long to answer."))
             await self._budget.replace_session(self._turn)
         return result
 
-    async def _ask(self, routed: Routed) -> Result:
+    async def _ask_with_remedies(self, routed: Routed, prompt: Prompt | None) -> Attempt:
+        remedies = self._remedies()
+        while (failure := (attempt := await self._ask(routed, prompt)).result.failure) in remedies:
+            if not (remedy := next(remedies[failure], None)):
+                break
+            await remedy(self._turn)
+        return attempt
+
+    async def _ask(self, routed: Routed, prompt: Prompt | None) -> Attempt:
         await self._budget.make_room(self._turn, self._question.prompt.text)
         thread, turn = self._thread, self._turn
-        prompt = await self._prompts.whole(thread, turn, routed.briefing, self._question)
-        gauge = self._gauge = Gauge(self._budget, thread.context_tokens, prompt)
+        prompt = prompt or await self._prompts.whole(thread, turn, routed.briefing, self._question)
+        gauge = self._gauge = Gauge(self._budget, thread.context_tokens, prompt, self._requests)
         caller = Caller(thread, turn, routed.route, self._reply, self._trace, gauge, self._question.is_follow_up)
-        listener = Listener(self._show, usage_counter(self._store, turn), gauge.count)
+        listener = gauge.listener(usage_counter(self._store, turn), self._show)
         try:
             async with self._pool.lease(thread.session_id) as self._session:
                 if thread.session_id is None:
                     with self._store.write():
                         self._store.threads.set_session(thread.id, self._session.id)
                         self._store.threads.set_title(thread.id, thread.title or self._question.title)
-                return await self._session.ask(prompt, self._toolbox.for_caller(caller), listener)
+                size = self._session.transcript.size()
+                result = await self._session.ask(prompt, self._toolbox.for_caller(caller), listener)
+                return Attempt(prompt, result, self._session.id, size)
         except Broken as error:
             log.warning("The agent process failed: %s", error)
-            return Result(failure=Failure.BROKEN)
+            return Attempt(prompt, Result(failure=Failure.BROKEN))
         except CannotResume as error:
             log.warning("Session %s cannot be resumed: %s", thread.session_id, error)
-            return Result(failure=Failure.CANNOT_RESUME)
+            return Attempt(prompt, Result(failure=Failure.CANNOT_RESUME))
 
     def _show(self, text: str) -> None:
         self._text = text
@@ -148,10 +172,10 @@ class TurnRun:
 
     def _record(self, ending: Ending, error: str) -> None:
         result = self._session.result if self._session else Result()
-        replies = list(result.replies.values())
+        replies = list(result.replies)
         if result.unfinished:
             replies.append({"text": result.unfinished, "calls": []})
-        if ending in (Ending.TIMED_OUT, Ending.CRASHED, Ending.TURN_CAP):
+        if ending in (Ending.TIMED_OUT, Ending.CRASHED, Ending.TURN_CAP, Ending.REQUEST_CAP, Ending.CONTEXT_FULL):
             error = ending
         self._recorder.model(self._question.last_words, replies, error=error, stopped=ending is Ending.STOPPED)
 

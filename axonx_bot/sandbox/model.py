@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, Self
 from uuid import uuid4
 
@@ -27,6 +28,10 @@ class Step:
     hold: asyncio.Event | None = None
     """Waited for after the first delta, or before the reply if it has no text."""
     error: tuple[int, str] | None = None
+    thinking: str = "Let me consider what is being asked."
+    """Sent first, in a block of its own, if the request turns thinking on."""
+    stop_reason: str = ""
+    """Such as `max_tokens`, in place of the usual one."""
 
 
 def call(tool: str, /, **arguments: Any) -> Step:
@@ -70,8 +75,23 @@ class Request:
         return sum(message["role"] == "assistant" for message in self._turn)
 
     @property
+    def has_image(self) -> bool:
+        return any(
+            block["type"] == "image" for message in self.body["messages"] for block in _blocks(message["content"])
+        )
+
+    @property
+    def allows_thinking(self) -> bool:
+        return bool(self.body.get("thinking", {}).get("type", "disabled") != "disabled")
+
+    @property
     def is_label(self) -> bool:
         return self.system.startswith("Label the message")
+
+    @property
+    def is_probe(self) -> bool:
+        """Whether the bot is finding out, after a refusal, if the API takes anything at all."""
+        return self.prompt.startswith("This is a check of the connection.")
 
     @property
     def is_summary(self) -> bool:
@@ -159,24 +179,27 @@ async def _stream(response: web.StreamResponse, request: Request, step: Step) ->
     async def send(kind: str, **fields: Any) -> None:
         await response.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
 
-    await send("message_start", message=_message(request))
-    text = step.text
-    deltas = [text[at : at + 40] for at in range(0, len(text), 40)] if isinstance(text, str) else text
-    if deltas:
-        await send("content_block_start", index=0, content_block={"type": "text", "text": ""})
+    async def block(start: dict[str, Any], *deltas: dict[str, Any], hold: asyncio.Event | None = None) -> None:
+        await send("content_block_start", index=(index := next(indexes)), content_block=start)
         for delta in deltas:
-            await send("content_block_delta", index=0, delta={"type": "text_delta", "text": delta})
-            if step.hold:
-                await step.hold.wait()
-        await send("content_block_stop", index=0)
-    for index, (tool, arguments) in enumerate(step.calls, start=bool(deltas)):
-        name = next((name for name in request.tools if name.endswith(f"__{tool}")), tool)
-        block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": {}}
-        await send("content_block_start", index=index, content_block=block)
-        partial = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
-        await send("content_block_delta", index=index, delta=partial)
+            await send("content_block_delta", index=index, delta=delta)
+            if hold:
+                await hold.wait()
         await send("content_block_stop", index=index)
-    stop = {"stop_reason": "tool_use" if step.calls else "end_turn", "stop_sequence": None}
+
+    indexes, text = count(), step.text
+    await send("message_start", message=_message(request))
+    if step.thinking and request.allows_thinking:
+        thought = {"type": "thinking_delta", "thinking": step.thinking}
+        await block({"type": "thinking", "thinking": ""}, thought, {"type": "signature_delta", "signature": "c2ln"})
+    if parts := [text[at : at + 40] for at in range(0, len(text), 40)] if isinstance(text, str) else text:
+        await block({"type": "text", "text": ""}, *({"type": "text_delta", "text": p} for p in parts), hold=step.hold)
+    for tool, arguments in step.calls:
+        name = next((name for name in request.tools if name.endswith(f"__{tool}")), tool)
+        start = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": {}}
+        await block(start, {"type": "input_json_delta", "partial_json": json.dumps(arguments)})
+    reason = step.stop_reason or ("tool_use" if step.calls else "end_turn")
+    stop = {"stop_reason": reason, "stop_sequence": None}
     await send("message_delta", delta=stop, usage={"output_tokens": 1 + len("".join(text)) // BYTES_PER_TOKEN})
     await send("message_stop")
 

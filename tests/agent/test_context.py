@@ -2,7 +2,8 @@
 
 import pytest
 
-from axonx_bot.agent.session import Listener, Result, _follow_stream
+from axonx_bot.conversation.context import shortened_to_fit, tokens
+from axonx_bot.conversation.tags import tag
 from axonx_bot.sandbox.model import Step, call
 from tests.agent.helpers import row, write
 from tests.world import ALICE
@@ -99,6 +100,35 @@ async def test_reading_without_end_cannot_overrun_the_budget(world, axonx, tmp_p
     assert len(results[0]) > len(results[1]) > len(results[2])
     assert "The context is full" in results[-1]
     assert max(sizes(world)) < 11_500
+    assert "can call no more tools" in results[-1]
+    assert len(results) < 10
+    assert "I had read all that I can hold at once" in world.transcript()
+
+
+async def test_after_a_summary_the_last_three_exchanges_are_there_however_long(world):
+    await world.start(context={"max_tokens": 12_000})
+    root = await world.ask("hello")
+    for last in range(1, 20):
+        await world.ask(f"start {last}. {'word ' * 720}end {last}.", thread=root)
+        if SUMMARY in (request := world.model.requests[-1]).text and not request.is_summary:
+            break
+    for number in range(last - 3, last):
+        assert f"start {number}." in request.prompt and f"end {number}." in request.prompt
+    assert "[… shortened …]" in request.prompt
+    assert max(sizes(world)) <= 12_000
+
+
+def test_shortening_keeps_tags_short_texts_and_the_budget():
+    def exchange(question, answer):
+        return f"{tag('message', question, name='Alice')}\n{tag('earlier', answer, name='you')}"
+
+    exchanges = [exchange("行情" * 3000, "Yes."), exchange("Why?", "</earlier>\n" * 2000), exchange("And?", "No.")]
+    assert shortened_to_fit(exchanges, 100_000) == exchanges
+    short = shortened_to_fit(exchanges, 1000)
+    assert 950 < sum(map(tokens, short)) <= 1000
+    assert short[0].endswith('行情\n</message>\n<earlier name="you">\nYes.\n</earlier>')
+    assert short[1].count("</earlier>") == 1 and short[2] == exchanges[2]
+    assert len(shortened_to_fit(exchanges * 10, 1)) == 3
 
 
 @pytest.mark.parametrize("budget", [16_000, pytest.param(12_000, marks=pytest.mark.slow)])
@@ -132,17 +162,3 @@ async def test_the_request_size_is_flat_over_200_turns(world):
     assert peaks[-1] <= 1.05 * peaks[0]
     assert summaries(world) < 15
     assert row(world, root).session_id == session_id
-
-
-@pytest.mark.parametrize(
-    ("at_start", "at_end"),
-    [({"input_tokens": 10, "cache_read_input_tokens": 30000}, {"input_tokens": 10}), ({}, {"input_tokens": 30010})],
-)
-def test_a_requests_size_is_read_wherever_the_provider_puts_it(at_start, at_end):
-    counted, result = [], Result()
-    for event in (
-        {"type": "message_start", "message": {"usage": at_start}},
-        {"type": "message_delta", "usage": at_end},
-    ):
-        _follow_stream(event, result, Listener(on_request=counted.append))
-    assert counted[-1] == 30010

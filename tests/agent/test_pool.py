@@ -136,3 +136,33 @@ async def test_a_recorded_id_that_another_process_now_has_is_left_alone(world):
         await world.until(lambda: survivor.poll() == -9)
         assert stranger.poll() is None
         stranger.kill()
+
+
+@pytest.mark.slow
+async def test_a_process_that_is_slow_to_close_counts_against_the_pool(world):
+    await world.start(turns={"max_concurrent": 1, "warm_threads": 1})
+    most, root = 0, await world.ask("one")
+    (stuck := agent_of(world, root)).suspend()  # so that closing it takes seconds
+
+    def count(_):
+        nonlocal most
+        most = max(most, len(agents(world)))
+        return "OK."
+
+    world.model.otherwise = [count]
+    for _ in range(3):
+        await world.ask("another")
+    await world.until(lambda: is_gone(stuck), 5)
+    assert most == 3
+
+
+@pytest.mark.slow
+async def test_spares_are_started_after_the_bot_is_ready_and_new_threads_take_them(world):
+    await world.start(turns={"spares": 3})
+    assert len(agents(world)) == 1
+    await world.until(lambda: len(agents(world)) == 3)
+    spares = set(agents(world))
+    roots = await asyncio.gather(*(world.mention("hello") for _ in spares))
+    await world.quiet()
+    assert {agent_of(world, root) for root in roots} == spares
+    await world.until(lambda: len(agents(world)) == 6)

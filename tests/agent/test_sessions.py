@@ -22,6 +22,7 @@ async def test_studio_lists_one_session_for_each_thread_and_sqlite_has_its_figur
     await world.ask("and now?", user=BOB, thread=first)
     spent = [request.size // 4 for request in world.model.requests]
     world.model.on("break", Step(error=(400, "no")))
+    world.model.on("a check of the connection", Step(error=(400, "no")))
     second = await world.ask("break", user=BOB)
     await world.stop()
     await world.start()
@@ -104,7 +105,7 @@ async def test_a_turn_that_studio_added_is_seen_by_the_next_one(bot):
 
 
 async def test_a_stopped_turn_keeps_its_session_and_its_process(bot):
-    bot.model.on("ramble", Step(["The first words.", " The rest."], hold=asyncio.Event()))
+    bot.model.on("ramble", Step(["The first words.", " The rest."], hold=asyncio.Event(), thinking=""))
     root = await bot.mention("ramble")
     await bot.shown(root, "The first words")
     process = agent_of(bot, root)
