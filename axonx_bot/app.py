@@ -48,7 +48,7 @@ from axonx_bot.slack.scopes import AGENT_SCOPE
 from axonx_bot.store import Store
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.workers import BackgroundTasks, every
+from axonx_bot.support.workers import BackgroundTasks
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
@@ -189,7 +189,7 @@ class Bot:
         group.create_task(self.follower.ending_lanes.run())
         group.create_task(self._pool.run())
         group.create_task(self._learn_machines())
-        group.create_task(every(3600, self._forgetting.prune))
+        group.create_task(self._forgetting.run())
         async with transport.open():
             log.info("Ready")
             self.ready.set()

@@ -67,8 +67,8 @@ class Controls:
             return Notice(self._words("control.forget_where"))
         if self._queue.has_turn(thread.id):
             return Notice(self._words("control.forget_busy"))
-        await self._forgetting.forget(thread.id, read_after_ts=item.ts)
-        return Notice(self._words("control.forget"))
+        is_wiped = await self._forgetting.forget(thread.id, read_after_ts=item.ts)
+        return Notice(self._words("control.forget" if is_wiped else "control.forget_later"))
 
     def _trace(self, thread: Thread) -> Notice:
         turns = self._store.turns.latest(thread.id, 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from axonx_bot.agent import Prompt
 from axonx_bot.approvals import describe
 from axonx_bot.conversation.attachments import read_attachments
-from axonx_bot.conversation.context import ContextBudget, newest_that_fit
+from axonx_bot.conversation.context import ContextBudget, newest_that_fit, shortened_to_fit
 from axonx_bot.conversation.protocols import Chat
 from axonx_bot.conversation.tags import news, tag
 from axonx_bot.service import LOCAL
@@ -104,9 +104,11 @@ class Prompts:
             *map(describe, store.requests.open_in(thread.id)),
             *(f"Task {run.task_id} on {run.target or LOCAL}: {run.state}." for run in runs),
         ]
-        kept = newest_that_fit(exchanges, self._budget.room // 3)
+        kept = shortened_to_fit(exchanges, self._budget.room // 4)
         if kept:
-            heading = f"The last {len(kept)} exchange(s) follow, word for word. They are already answered."
+            heading = (
+                f"The last {len(kept)} exchange(s) follow, word for word unless marked. They are already answered."
+            )
             kept.insert(0, news(heading))
         if facts:
             kept.append(news("This thread's open requests and Tasks:", "\n".join(facts)))

@@ -35,7 +35,9 @@ def set_up(
     }
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()), encoding="utf-8")
-    settings = yaml.safe_dump({"monitor": {"port": 0}, **(config or {})}, allow_unicode=True, sort_keys=False)
+    chosen = {"monitor": {"port": 0}, **(config or {})}
+    chosen["turns"] = {"spares": 1, **(chosen.get("turns") or {})}  # each further spare costs a process start
+    settings = yaml.safe_dump(chosen, allow_unicode=True, sort_keys=False)
     (folder / "axonx-bot.yaml").write_text(settings, encoding="utf-8")
 
 

@@ -98,6 +98,8 @@ class ApprovalSettings(Terms):
 class TurnSettings(Section):
     max_concurrent: Count = 8
     timeout: Duration = 15 * 60
+    max_requests: Count = 40
+    spares: Count = 6
     warm_threads: Annotated[int, Field(ge=0)] = 16
     warm_for: Duration = 15 * 60
 
@@ -154,6 +156,7 @@ class BotFile(Section):
     plans: PlanSettings = PlanSettings()
     spending: SpendingSettings = SpendingSettings()
     classifier_model: str | None = None
+    classifier_timeout: Duration = 10
     routes: dict[str, Route] = {}
     studio_url: Annotated[str, AfterValidator(web_address)] | None = None
     keep_text_for: Duration = 90 * 86400

@@ -151,9 +151,14 @@ class Store(Connection):
         self.faults.disk_error = ""
         log.info("The database can be written again")
 
-    def purge(self) -> None:
-        """Empty the write-ahead log, which still holds the text that was just deleted."""
-        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    def purge(self) -> bool:
+        """Empty the write-ahead log, which still holds deleted text. False at once if a reader is in the way."""
+        (patience,) = self.db.execute("PRAGMA busy_timeout").fetchone()
+        self.db.execute("PRAGMA busy_timeout = 0").fetchall()
+        try:
+            return not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+        finally:
+            self.db.execute(f"PRAGMA busy_timeout = {patience}").fetchall()
 
 
 def _is_corrupt(path: Path) -> bool:

@@ -26,6 +26,9 @@ class Ending(StrEnum):
     CRASHED = "crashed"
     MODEL_ERROR = "model_error"
     TURN_CAP = "turn_cap"
+    REQUEST_CAP = "request_cap"
+    CONTEXT_FULL = "context_full"
+    REFUSED = "refused"
     DAY_CAP = "day_cap"
     UNDELIVERED = "undelivered"
 
@@ -124,6 +127,13 @@ class Turns(Table[Turn]):
         return self._select(
             "thread_id = ? AND state = 'done' AND question != '' ORDER BY id DESC LIMIT ?", thread_id, limit
         )
+
+    def first_of_kept_sessions(self, before: float) -> list[Turn]:
+        """The turn that began each session that is still stored, where it began before this time."""
+        kept = "SELECT id AS thread_id, session_id FROM threads WHERE session_id IS NOT NULL AND created_at < ?"
+        kept += " UNION ALL SELECT thread_id, session_id FROM other_sessions"
+        first = f"SELECT min(id) FROM ({kept}) CROSS JOIN turns USING (thread_id, session_id) GROUP BY session_id"
+        return self._select(f"id IN ({first}) AND +started_at < ?", before, before)
 
     def add_usage(self, turn: Turn, input_tokens: int, output_tokens: int, cost_usd: float) -> None:
         """A turn does not fail for this write. If it must wait, it goes with the next one."""

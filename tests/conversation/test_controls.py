@@ -206,6 +206,7 @@ async def test_old_text_is_pruned_and_an_idle_threads_session_with_it(world):
     assert world.audit() == audit != []
 
     await world.ask("go on", thread=active)
-    assert "curlew" in world.model.requests[-1].text
+    assert "plover" in world.model.requests[-1].text
+    assert files_holding(world, "curlew") == []
     await world.ask("where were we?", thread=idle)
     assert '<quoted name="Alice" note="earlier">\n@AxonX an egret' in prompts(world)[-1]

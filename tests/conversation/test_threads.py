@@ -177,6 +177,7 @@ async def test_a_model_error_or_a_time_out_tells_the_thread_and_the_queue_moves_
     await world.start()
     gate = asyncio.Event()
     world.model.on("break", Step(error=(400, "no such model"), hold=gate))
+    world.model.on("a check of the connection", Step(error=(400, "no such model")))
     root = await world.mention("break")
     await heard(world, "break")
     await world.slack.say(BOB, "next", thread=root)

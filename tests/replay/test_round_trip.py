@@ -64,6 +64,7 @@ async def test_a_recording_holds_a_crash_a_stop_a_model_error_and_a_commands_thr
     slack, path = world.slack, world.folder / "incident.jsonl"
     world.model.on("think", Step(["Let me think. ", "Never said."], hold=asyncio.Event()))
     world.model.on("break", call("list_machines"), Step(error=(400, "Out of order.")))
+    world.model.on("a check of the connection", Step(error=(400, "Out of order.")))
     await world.spawn("--record", str(path))
 
     root = await world.mention("think")

@@ -70,6 +70,8 @@ class Answers:
     def respond(self, request: Request) -> Step:
         if request.is_label:
             return Step(self._label())
+        if request.is_probe:  # a recorded error plays as the API's own fault, so the turn is not asked again
+            return Step(error=(400, "The recording has an error here."))
         if request.is_summary:
             return Step("<summary>The earlier turns.</summary>")
         answer = self._answer_to(steady(request.prompt))
