@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 FLAGS += ["--disable-component-update", "--disable-sync"]
+PHONE = {"width": 360, "height": 640}
 MARKUP = "<img src=x onerror=alert(1)> &amp; <b>"
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not BROWSER, reason="there is no Chromium on PATH")]
@@ -20,7 +21,8 @@ def test_the_tour(start_demo):
     url = demo.ready()
     expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=BROWSER, args=FLAGS).new_page()
+        browser = playwright.chromium.launch(executable_path=BROWSER, args=FLAGS)
+        page = browser.new_page(timezone_id="Asia/Shanghai")
         page.set_default_timeout(90_000)
         faults, requested = [], []
         page.on("pageerror", faults.append)
@@ -28,7 +30,9 @@ def test_the_tour(start_demo):
         page.on("request", lambda request: requested.append(request.url))
         page.goto(url)
 
+        _stop_an_answer(page)
         _approve_a_backtest(page)
+        page.set_viewport_size(PHONE)
         _use_the_forms(page)
         assert faults == []
         assert all(address.removeprefix("blob:").startswith(url.partition("#")[0]) for address in requested)
@@ -41,17 +45,33 @@ def _press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def _approve_a_backtest(page):
+def _reply(page, text):
+    page.get_by_label("Reply", exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def _stop_an_answer(page):
     thread = page.locator("#thread")
     expect(page.locator("#about")).to_contain_text("The model is a script")
     _press(page, "What can I run here?")
-    expect(thread.get_by_role("cell", name="stock_backtest")).to_be_visible()
-    page.get_by_label("Reply", exact=True).fill(MARKUP)
-    page.keyboard.press("Enter")
-    expect(thread).to_contain_text("I am a script")
-    expect(thread.get_by_text(MARKUP)).to_be_visible()
+    _reply(page, MARKUP)
+    expect(thread.locator("article", has_text=MARKUP)).to_contain_text("👀")
+    _press(page, "Stop")
+    expect(thread).to_contain_text("Stopped")
 
+
+def _approve_a_backtest(page):
+    thread, draft = page.locator("#thread"), page.get_by_label("Reply", exact=True)
+    draft.fill("half a thought")
     _press(page, "Backtest the signal over 250 days")
+    expect(thread).to_contain_text("Approval needed")
+    expect(draft).to_have_value("")
+    page.go_back()
+    page.reload()
+    expect(draft).to_have_value("half a thought")
+    page.go_forward()
+
+    expect(thread.locator("time")).to_have_text(re.compile(r"^tomorrow \d+:\d\d"))
     _press(page, "Approve")
     expect(thread).to_contain_text("Only visible to you")
     _press(page, "Edit")
@@ -62,6 +82,10 @@ def _approve_a_backtest(page):
     _press(page, "Save")
     expect(thread).to_contain_text("days: 60")
     _press(page, "Switch to Bob")
+    _press(page, "App Home")
+    page.locator("#home").get_by_role("link", name="request 1").click()
+    page.reload()
+    expect(thread.locator(".linked")).to_contain_text("Approval needed")
     expect(thread).not_to_contain_text("Only visible to you")
     _press(page, "Approve")
 
@@ -72,6 +96,8 @@ def _approve_a_backtest(page):
 
 
 def _use_the_forms(page):
+    _reply(page, "/axonx tasks")
+    expect(page.locator("#channel article", has_text="Succeeded")).to_be_in_viewport()
     _press(page, "/axonx submit")
     page.locator("select[name=task]").select_option("train")
     _press(page, "Next")
@@ -81,11 +107,18 @@ def _use_the_forms(page):
     expect(page.locator("#thread")).to_contain_text('model: "mlp"')
     _press(page, "Edit")
     expect(page.locator("select[name=model]")).to_have_value("mlp")
+    page.locator("#modal-body .field").last.scroll_into_view_if_needed()
+    expect(page.locator("#modal-body")).not_to_have_js_property("scrollTop", 0)
     page.keyboard.press("Escape")
-    _press(page, "/axonx tasks")
-    expect(page.locator("#channel")).to_contain_text("Succeeded")
+    _press(page, "Edit")
+    expect(page.locator("#modal-body > *").first).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
     _press(page, "App Home")
     expect(page.locator("#home")).to_contain_text("Waiting for your approval")
     _press(page, "Direct message")
     _press(page, "What has run so far?")
-    expect(page.locator("#thread").get_by_role("cell", name="succeeded")).to_be_visible()
+    expect(page.locator("#thread").get_by_role("cell", name="succeeded").first).to_be_visible()
+    assert (
+        page.evaluate("[document.documentElement.scrollWidth, document.getElementById('thread').scrollWidth]")
+        == [PHONE["width"]] * 2
+    )

@@ -8,8 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from axonx_bot.cli import main
-from axonx_bot.sandbox.demo.drawing import draw_blocks
+from axonx_bot.sandbox.demo.markup import Markup
 from axonx_bot.sandbox.demo.page_server import Page
+from axonx_bot.sandbox.demo.viewer import Client
 from axonx_bot.sandbox.model import ScriptedModel
 from axonx_bot.sandbox.service import HOST, free_port
 from axonx_bot.sandbox.slack import LocalSlack
@@ -43,17 +44,76 @@ async def test_only_the_page_itself_can_act():
             assert token not in await index.text()
 
 
-def test_a_models_html_links_and_images_become_text():
-    text = "<script>a</script> [b](https://b.invalid) ![c](https://c.invalid/c.png)"
+def flat(node):
+    """Every element as (tag, properties, text)."""
+    if isinstance(node, str):
+        return [("", {}, node)]
+    inner = [part for child in node[2:] for part in flat(child)]
+    return [(node[0], node[1], "".join(text for tag, _, text in inner if not tag)), *inner]
 
-    def flatten(node):
-        if isinstance(node, str):
-            return node
-        tag, attributes, *children = node
-        assert tag in ("div", "span", "p") and attributes.keys() == {"className"}
-        return "".join(map(flatten, children))
 
-    assert flatten(draw_blocks([{"type": "markdown", "text": text}], {})[0]) == "<script>a</script> b c"
+def test_html_and_images_become_text_and_only_web_addresses_become_links():
+    markup = Markup({}, "UBOB", {})
+    page = flat(markup.markdown("<script>a</script> [b](https://b.invalid) ![c](https://c.invalid/c.png) [d](ftp:d)"))
+    assert page[0][2] == "<script>a</script> b c d"
+    assert {tag for tag, _, _ in page} == {"", "div", "span", "p", "a"}
+    assert [properties["href"] for tag, properties, _ in page if tag == "a"] == ["https://b.invalid"]
+    assert {tag for tag, _, _ in flat(markup.mrkdwn("<javascript:a|b> &lt;https://c.invalid&gt;"))} == {"", "span"}
+
+
+def test_slacks_markup_is_drawn_as_slack_draws_it():
+    markup = Markup({"UBOB": "Bob"}, "UBOB", {"DUBOB": "direct"})
+    archives = "https://local.slack.invalid/archives"
+    page = flat(
+        markup.mrkdwn(
+            f"&gt; *a* _b_ ~c~ top_n_d `*e*`\n<@UBOB> <!here> <!date^60^{{time}}|00:01> "
+            f"<{archives}/DUBOB/p2000002?thread_ts=1.000001&amp;cid=DUBOB|mine> <{archives}/DUALICE/p1000001|hers>"
+        )
+    )
+    assert page[0][2] == "a b c top_n_d *e*@Bob @here  mine hers"
+    assert [tag for tag, _, _ in page if tag not in ("", "span")] == [
+        "blockquote",
+        "strong",
+        "em",
+        "s",
+        "code",
+        "time",
+        "a",
+        "a",
+    ]
+    date, mine, hers = (properties for tag, properties, _ in page if tag in ("time", "a"))
+    assert date["dataset"] == {"seconds": "60", "format": "{time}"}
+    assert (mine["href"], hers["href"]) == ("?user=UBOB&place=direct&thread=1.000001&at=2.000002", "")
+
+
+async def test_a_button_works_wherever_its_reader_sees_it_and_nowhere_else():
+    def button(value):
+        element = {"type": "button", "action_id": "go", "value": value, "text": {"type": "plain_text", "text": "Go"}}
+        return {"type": "actions", "elements": [element]}
+
+    async with LocalSlack() as slack:
+        clicks = []
+
+        async def note(kind, payload):
+            clicks.append((payload["container"]["type"], payload["actions"][0]["value"]))
+
+        slack.send_payload = note
+        slack.homes["UBOB"] = {"id": "V1", "blocks": [button("first"), button("second")]}
+        private = slack.post("CRESEARCH", "UBOT", None, blocks=[button("private")], only_for="UBOB")
+        direct = slack.post("DUBOB", "UBOT", None, blocks=[button("direct")], reactions=["eyes"])
+
+        home = Client(slack, "UBOB", "home")
+        _, second = (p["dataset"] for block in home.view("")["home"] for tag, p, _ in flat(block) if tag == "button")
+        await home.click("home", second["action"], second["value"])
+        for place, message in (("channel", private), ("direct", direct)):
+            await Client(slack, "UBOB", place).click(message.ts, "go", place)
+            assert Client(slack, "UALICE", place).view(message.ts)["thread"] == []
+            with pytest.raises(LookupError):
+                await Client(slack, "UALICE", place).click(message.ts, "go", place)
+
+        assert clicks == [("view", "second"), ("message", "channel"), ("message", "direct")]
+        assert home.view("")["received"] == {"channel": 1, "direct": 1}
+        assert Client(slack, "UBOB", "direct").view("")["channel"][0]["reactions"] == ["👀"]
 
 
 def test_a_taken_port_or_a_missing_key_gets_one_line(tmp_path, monkeypatch):

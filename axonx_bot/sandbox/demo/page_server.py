@@ -13,7 +13,8 @@ from axonx_bot.sandbox.demo.viewer import Client
 from axonx_bot.sandbox.service import HOST
 from axonx_bot.sandbox.slack import LocalSlack
 
-_FILES = {"index.html": "text/html", "style.css": "text/css", "app.js": "text/javascript", "draw.js": "text/javascript"}
+_SCRIPTS = ("app.js", "dates.js", "draw.js", "memory.js", "modal.js")
+_FILES = {"index.html": "text/html", "style.css": "text/css"} | dict.fromkeys(_SCRIPTS, "text/javascript")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; "
@@ -84,8 +85,12 @@ class Page:
         match await request.json():
             case {"do": "say", "text": str(text), "thread": str(thread)}:
                 answer = await client.say(text, thread)
-            case {"do": "click", "ts": str(ts), "button": str(button)}:
-                answer = await client.click(ts, button)
+            case {"do": "click", "on": str(on), "action": str(action), "value": str(value)}:
+                answer = await client.click(on, action, value)
+            case {"do": "stop", "thread": str(thread)}:
+                answer = await client.stop(thread)
+            case {"do": "timezone", "name": str(name)}:
+                answer = await client.set_timezone(name)
             case {"do": "submit", "values": dict(values)}:
                 answer = await client.submit({name: str(value) for name, value in values.items()})
             case {"do": "close"}:

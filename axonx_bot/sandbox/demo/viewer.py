@@ -1,9 +1,10 @@
 """Slack's client, as the page needs it: what one person sees, and what they can do."""
 
 import re
-from typing import Any
+from zoneinfo import ZoneInfo
 
-from axonx_bot.sandbox.demo.drawing import draw_blocks, mrkdwn
+from axonx_bot.sandbox.demo.drawing import draw_blocks
+from axonx_bot.sandbox.demo.markup import Markup
 from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.sandbox.slack.objects import Message
 from axonx_bot.sandbox.slack.wire import Json
@@ -12,6 +13,7 @@ from axonx_bot.slack.output.blocks import escape
 
 PEOPLE = ("UALICE", "UBOB")
 MAX_TEXT = 40_000
+_EMOJI = {"eyes": "👀"}
 
 
 class Client:
@@ -21,11 +23,13 @@ class Client:
         if user not in PEOPLE or place not in ("channel", "direct", "home"):
             raise LookupError("There is no such person or place.")
         self._slack, self._user = slack, user
-        self._channel = slack.find_channel("CRESEARCH" if place == "channel" else f"D{user}")
+        self._channels = {"channel": slack.find_channel("CRESEARCH"), "direct": slack.find_channel(f"D{user}")}
+        self._channel = self._channels.get(place, self._channels["direct"])
+        self._markup = Markup(slack.names, user, {channel.id: name for name, channel in self._channels.items()})
 
     def view(self, thread: str) -> Json:
         slack = self._slack
-        roots = [messages[0] for messages in self._channel.threads.values()]
+        roots = slack.channel(self._channel.id)
         opened = self._channel.threads.get(thread, [])
         modal = slack.modals.get(self._user)
         return {
@@ -33,7 +37,8 @@ class Client:
             "thread": [self._drawn(message) for message in self._visible(opened)],
             "working": bool(opened) and slack.status(opened[0]) == "processing",
             "waiting": any("Approve" in message.buttons for message in opened),
-            "home": draw_blocks(slack.homes.get(self._user, {}).get("blocks", []), slack.names),
+            "home": draw_blocks(slack.homes.get(self._user, {}).get("blocks", []), self._markup),
+            "received": {name: self._received(channel.id) for name, channel in self._channels.items()},
             "modal": modal and self._modal(modal),
         }
 
@@ -43,15 +48,30 @@ class Client:
         first, *rest = text.split(maxsplit=1)
         if first == COMMAND:
             await self._slack.command(self._user, COMMAND, escape("".join(rest)), self._channel.id)
-            return {}
+            return {"thread": ""}
         text = escape(text)
         for id in (self._slack.bot_user, *PEOPLE):
             text = re.sub(rf"(?i)(?<!\w)@{self._slack.names[id]}\b", f"<@{id}>", text)
         message = await self._slack.say(self._user, text, self._channel.id, self._message(thread) if thread else None)
         return {"thread": message.thread_key[1]}
 
-    async def click(self, ts: str, button: str) -> Json:
-        await self._slack.click(self._user, self._message(ts), button)
+    async def click(self, on: str, action_id: str, value: str) -> Json:
+        """`on` is "home", "modal" or a message's ts. As in Slack, the button is the one that the screen showed."""
+        views = {"home": self._slack.homes, "modal": self._slack.modals}
+        where = views[on].get(self._user) if on in views else self._message(on)
+        if where is None:
+            raise LookupError("That view is no longer open.")
+        await self._slack.press(self._user, where, action_id, value)
+        return {}
+
+    async def stop(self, thread: str) -> Json:
+        await self._slack.press_stop(self._user, self._message(thread))
+        return {}
+
+    async def set_timezone(self, name: str) -> Json:
+        """Both people sit at this browser, so "8:30" in a schedule means 8:30 on its clock."""
+        for id in PEOPLE:
+            self._slack.users[id].timezone = ZoneInfo(name).key
         return {}
 
     async def submit(self, values: dict[str, str]) -> Json:
@@ -68,31 +88,38 @@ class Client:
         return {}
 
     def _message(self, ts: str) -> Message:
-        if message := self._slack.messages.get((self._channel.id, ts)):
-            return message
+        for thread in self._channel.threads.values():
+            for message in self._visible(thread):
+                if message.ts == ts:
+                    return message
         raise LookupError("That message is gone.")
+
+    def _received(self, channel: str) -> int:
+        return sum(root.user != self._user for root in self._visible(self._slack.channel(channel)))
 
     def _visible(self, messages: list[Message]) -> list[Message]:
         return [message for message in messages if message.only_for in (None, self._user)]
 
-    def _drawn(self, message: Message) -> dict[str, Any]:
-        names = self._slack.names
+    def _drawn(self, message: Message) -> Json:
         return {
             "ts": message.ts,
             "user": message.user,
-            "name": names[message.user],
+            "name": self._slack.names[message.user],
             "bot": message.is_bot,
             "private": message.only_for is not None,
             "streaming": message.streaming,
             "steps": [{"title": step.title, "status": step.status} for step in message.steps.values()],
-            "body": draw_blocks(message.blocks, names) if message.blocks else [mrkdwn(message.text, names)],
+            "body": draw_blocks(message.blocks, self._markup) or [self._markup.mrkdwn(message.text)],
+            "reactions": [_EMOJI.get(name, f":{name}:") for name in message.reactions],
             "files": [{"id": f.id, "name": f.name, "image": f.mimetype == "image/png"} for f in message.files],
         }
 
     def _modal(self, view: Json) -> Json:
         return {
             "id": view["id"],
+            "hash": view["hash"],
             "title": view["title"]["text"],
             "submit": view.get("submit", {}).get("text", ""),
-            "body": draw_blocks(view["blocks"], self._slack.names),
+            "close": view.get("close", {}).get("text", "Close"),
+            "body": draw_blocks(view["blocks"], self._markup),
         }

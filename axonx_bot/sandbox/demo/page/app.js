@@ -1,16 +1,24 @@
 // Asks the server what this person sees, a few times a second, and sends it what they do.
 
-import { build, changed, drawMessages } from "./draw.js";
+import { anchor, build, changed, drawMessages } from "./draw.js";
+import { readPlace, recall, remember, writePlace } from "./memory.js";
+import { drawModal, modalValues, showErrors } from "./modal.js";
 
 const POLL_MS = 200;
 const TITLES = { channel: "# research", direct: "Direct message with AxonX", home: "AxonX Home" };
 const COMMANDS = ["/axonx submit", "/axonx tasks"];
 const $ = (id) => document.getElementById(id);
-const here = { user: "UALICE", place: "channel", thread: "" };
 const fileUrls = new Map();
+let here = readPlace();
 let isCutOff = false;
 let asked = 0;
 let fading;
+
+const COMPOSERS = new Map([
+  [$("to-channel"), () => ""],
+  [$("to-thread"), () => here.thread],
+]);
+const draftKey = (thread) => ["draft", here.user, here.place, thread];
 
 async function request(path, body) {
   const response = await fetch(`/api/${path}?${new URLSearchParams(here)}`, {
@@ -22,11 +30,11 @@ async function request(path, body) {
   return response;
 }
 
-function complain(words) {
+function notify(words) {
   clearTimeout(fading);
-  $("problem").textContent = words;
-  $("problem").hidden = !words;
-  fading = setTimeout(() => ($("problem").hidden = true), 6000);
+  $("notice").textContent = words;
+  $("notice").togglePopover(Boolean(words));
+  fading = setTimeout(() => $("notice").togglePopover(false), 6000);
 }
 
 /** Gives the server's answer, or nothing if it refused. */
@@ -34,7 +42,7 @@ async function act(body) {
   try {
     return await (await request("act", body)).json();
   } catch (error) {
-    complain(error.message);
+    notify(error.message);
   }
 }
 
@@ -50,11 +58,11 @@ async function refresh() {
   try {
     const view = await (await request("view")).json();
     if (number === asked) draw(view);
-    if (isCutOff) complain("");
+    if (isCutOff) notify("");
     isCutOff = false;
   } catch (error) {
     isCutOff = true;
-    complain(error.message);
+    notify(error.message);
   }
 }
 
@@ -70,46 +78,64 @@ function draw(view) {
   $("waiting").hidden = !view.waiting || here.user === "UBOB";
   if (changed($("about"), view.understood)) drawAbout(view);
   if (changed($("home"), view.home)) $("home").replaceChildren(...view.home.map(build));
-  if (changed($("modal"), view.modal)) drawModal(view.modal);
+  drawUnread(view.received);
+  drawModal(view.modal);
   drawMessages($("channel"), view.channel, fileUrl);
   drawMessages($("thread"), view.thread, fileUrl);
 }
 
 function drawAbout(view) {
-  const model = view.understood
-    ? [["b", {}, "The model is a script."], ` It understands ${view.understood}.`]
-    : [["b", {}, "The model is the one you configured."], " Its calls are billed as usual."];
-  $("about").replaceChildren(...[...model, " The bot and AxonX are real; this page stands in for Slack."].map(build));
+  const [summary, more] = $("about").children;
+  summary.textContent = view.understood ? "The model is a script." : "The model is the one you configured.";
+  more.textContent = view.understood ? `It understands ${view.understood}.` : "Its calls are billed as usual.";
+  more.append(" The bot and AxonX are real; this page stands in for Slack.");
+  $("about").open = matchMedia("(min-width: 641px)").matches;
   $("suggestions").replaceChildren(...[...view.suggestions, ...COMMANDS].map((text) => build(["button", {}, text])));
 }
 
-function drawModal(modal) {
-  $("modal-body").replaceChildren(...(modal?.body ?? []).map(build));
-  if (!modal) return $("modal").close();
-  $("modal-title").textContent = modal.title;
-  $("modal-submit").textContent = modal.submit;
-  $("modal-submit").hidden = !modal.submit;
-  if (!$("modal").open) $("modal").showModal();
+function drawUnread(received) {
+  for (const [place, count] of Object.entries(received)) {
+    const key = ["read", here.user, place];
+    if (place === here.place) remember(key, count);
+    const unread = count - Number(recall(key));
+    document.querySelector(`[data-place=${place}] .unread`).textContent = unread > 0 ? unread : "";
+  }
 }
 
-// Acting
+// Moving about
 
 function go(change) {
   // Each person has a direct message of their own.
   const leaves = change.place || (change.user && here.place === "direct");
-  Object.assign(here, leaves ? { thread: "" } : {}, change);
+  writePlace({ ...here, at: "", ...(leaves && { thread: "" }), ...change });
+  arrive();
+}
+
+/** Shows the place that the address names. */
+function arrive(before = here) {
+  here = readPlace();
+  if (here.place !== before.place || here.user !== before.user) anchor($("channel"));
+  if (here.thread !== before.thread || here.at) anchor($("thread"), here.at);
+  for (const [form, thread] of COMPOSERS) form.querySelector("textarea").value = recall(draftKey(thread()));
   if (here.place === "home") act({ do: "home" });
   refresh();
 }
 
+// Acting
+
 async function say(text, thread) {
+  const { user, place } = here;
   const answer = await act({ do: "say", text, thread });
-  if (answer?.thread) go({ thread: answer.thread });
+  if (!answer || user !== here.user || place !== here.place) return answer;
+  anchor($(thread && answer.thread ? "thread" : "channel"));
+  if (thread && !answer.thread) notify("Slack runs no commands in a thread, so this one ran outside it.");
+  if (answer.thread !== thread) go({ thread: answer.thread });
   return answer;
 }
 
-function compose(form, thread) {
+for (const [form, thread] of COMPOSERS) {
   const box = form.querySelector("textarea");
+  box.addEventListener("input", () => remember(draftKey(thread()), box.value));
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -117,44 +143,51 @@ function compose(form, thread) {
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    const text = box.value;
-    box.value = "";
-    if (text.trim() && !(await say(text, thread()))) box.value = text;
+    const [text, key] = [box.value, draftKey(thread())];
+    remember(key, (box.value = ""));
+    if (!text.trim() || (await say(text, thread()))) return;
+    remember(key, text);
+    box.value = recall(draftKey(thread()));
   });
 }
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
-  if (!button) return;
-  const ts = button.closest("article")?.dataset.ts;
-  if (button.dataset.user || button.dataset.place) go({ ...button.dataset });
+function press(button) {
+  const on = button.closest("article")?.dataset.ts ?? button.closest("#home, #modal")?.id;
+  if (button.dataset.action) act({ do: "click", on, ...button.dataset });
+  else if (button.dataset.user || button.dataset.place) go({ ...button.dataset });
   else if (button.id === "close-thread") go({ thread: "" });
+  else if (button.id === "stop") act({ do: "stop", thread: here.thread });
   else if (button.id === "modal-close") act({ do: "close" });
-  else if (button.matches(".replies")) go({ thread: ts });
-  else if (ts) act({ do: "click", ts, button: button.name });
+  else if (button.matches(".replies")) go({ thread: on });
   else if (button.closest("#suggestions")) {
-    const needsMention = here.place === "channel" && !COMMANDS.includes(button.textContent);
+    const needsMention = here.place === "channel" && !button.textContent.startsWith("/");
     say((needsMention ? "@AxonX " : "") + button.textContent, "");
   }
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (button) return press(button);
+  const link = event.target.closest("a.inside, a.closed");
+  if (!link || (link.matches(".inside") && (event.ctrlKey || event.metaKey))) return;
+  event.preventDefault();
+  if (link.matches(".inside")) go(readPlace(link.search));
+  else notify("That message is in a conversation that you are not in.");
 });
 
 $("modal").addEventListener("cancel", () => act({ do: "close" }));
 $("modal").addEventListener("submit", async (event) => {
   event.preventDefault();
   $("modal-submit").disabled = true;
-  const answer = await act({ do: "submit", values: Object.fromEntries(new FormData(event.target)) });
+  const answer = await act({ do: "submit", values: modalValues() });
   $("modal-submit").disabled = false;
-  for (const control of $("modal-body").querySelectorAll("[name]")) {
-    const error = answer?.errors[control.name] ?? "";
-    control.parentElement.querySelector(".error").textContent = error;
-    if (error) control.focus();
-  }
+  showErrors(answer?.errors ?? {});
 });
 
-compose($("to-channel"), () => "");
-compose($("to-thread"), () => here.thread);
-
+addEventListener("popstate", () => arrive());
+act({ do: "timezone", name: Intl.DateTimeFormat().resolvedOptions().timeZone });
+arrive({});
 for (;;) {
-  await refresh();
   await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  await refresh();
 }
