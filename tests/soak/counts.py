@@ -10,6 +10,7 @@ from axonx_bot.store.runs import RunState
 from axonx_bot.store.steps import StepState
 from axonx_bot.wording import Words
 from tests.soak.crowd import is_card
+from tests.soak.plans import board_agrees, plan_findings, read_parts
 from tests.soak.script import MARK, closing, opening, thread_of
 
 WITHOUT_APPROVAL = "Tasks without approval"
@@ -38,6 +39,7 @@ class Counts:
         for message, content in self._shown:
             for mark in set(MARK.findall(content)):
                 self._with_mark[mark].append(message)
+        self._parts = read_parts(stage.axonx.workspace)
         self._acked_at = {}
         for ack in reversed(self._slack.acks):
             self._acked_at[ack.payload.get("event", {}).get("ts")] = ack.acked
@@ -49,6 +51,7 @@ class Counts:
             WITHOUT_APPROVAL: [mark for mark in runs if mark not in self._crowd.approved],
             RUN_TWICE: [mark for mark in runs if runs[mark] > 1],
             LOST_EDITS: self._crowd.lost_edits,
+            **plan_findings(self._parts, self._crowd.approved),
             UNANSWERED: [said.mark for talk in self._crowd.talks for said in self._ignored(talk)],
             WRONG_THREAD: [*self._misplaced(), *self._script.mixed_sessions],
             WRONG_CARDS: list(self._wrong_cards(runs)),
@@ -71,6 +74,8 @@ class Counts:
             "approved": len(self._crowd.approved),
             "submits cut off": sum(row.event == "unconfirmed" for row in self._stage.store.audit.between(0, math.inf)),
             "Task runs": len(self._stage.runs()),
+            "plans run": len(self._parts),
+            "steps run": sum(one["event"] == "start" for records in self._parts.values() for one in records),
         }
 
     def _answer(self, said):
@@ -126,6 +131,9 @@ class Counts:
             request, run = store.requests.find(number), next(iter(store.runs.of_request(number)), None)
             if request is None or len(cards[number]) != 1:
                 yield f"request {number} has {len(cards[number])} cards"
+            elif request.plan:
+                if not board_agrees(cards[number][0], request, self._parts.get(request.plan.title, [])):
+                    yield f"plan {number} is {[step.state for step in request.steps]}: {cards[number][0].content!r}"
             elif not _agrees(cards[number][0], request, run, runs[request.action.arguments["mark"]]):
                 yield f"request {number} is {request.status}, its run {run and run.state}: {cards[number][0].content!r}"
 

@@ -12,7 +12,7 @@ from tests.world import World
 PEOPLE = [f"UPERSON{number}" for number in range(12)]
 LIVE_THREADS = 10
 NEW_THREAD_SHARE = 0.1
-# A Task costs seconds of CPU, so only a few dozen are asked for however long the soak is.
+# A Task costs seconds of CPU, so only a few dozen are asked for, and in a very long soak one in a hundred messages.
 MOST_REQUESTS = 35
 CLICK_AGAIN_SECONDS = 4
 CHANNELS = ["CRESEARCH", "CDATA", "CRISK"]
@@ -55,8 +55,9 @@ class Crowd:
         self._clicked_at = {}
         self._verbs = self._random.choices(["ask", "look", "essay"], [85, 12, 3], k=messages)
         self._fates = {}
-        for turn, number in enumerate(self._random.sample(range(messages), min(messages // 5, MOST_REQUESTS))):
-            self._verbs[number] = "run"
+        requests = max(min(messages // 5, MOST_REQUESTS), messages // 100)
+        for turn, number in enumerate(self._random.sample(range(messages), requests)):
+            self._verbs[number] = "plan" if turn % 3 == 2 else "run"
             self._fates[number] = ("approve", "intrude", "approve", "reject", "approve", "approve", "ignore")[turn % 7]
         for user in PEOPLE:
             slack.add_user(user, user.title())
@@ -107,7 +108,7 @@ class Crowd:
 
     def undecided(self):
         """Cards that someone has yet to deal with."""
-        cards = [m for m in self._slack.messages.values() if "Approve" in m.buttons and is_card(m)]
+        cards = [m for m in self._slack.messages.values() if is_card(m) and "Approve" in m.buttons]
         wanted = {"approve", "reject"}
         return [
             card

@@ -5,6 +5,7 @@ import random
 import re
 
 from axonx_bot.sandbox.model import Step
+from tests.soak.plans import plan_for
 
 MARK = re.compile(r"T\d+M\d+")
 FILLER = "The signal holds out of sample, and turnover stays within its budget.\n\n"
@@ -67,4 +68,4 @@ class Script:
 def _call(verb, mark):
     seconds = random.Random(mark).choice([0, 0, 3, 10])
     calls = {"look": ("list_task_ids", {}), "run": ("submit", {"task": "tally", "mark": mark, "seconds": seconds})}
-    return calls.get(verb)
+    return ("submit_plan", plan_for(mark)) if verb == "plan" else calls.get(verb)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.soak import counts
+from tests.soak import counts, plans
 from tests.soak.soak import soak
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -29,6 +29,21 @@ def _add_and_lose(self, *arguments, **keywords):
 
 
 Inbox.add = _add_and_lose
+"""
+
+PLANS_THAT_WAIT_FOR_NOTHING = """
+from dataclasses import replace
+
+Request.is_active = lambda self, step: False
+_add = Requests.add
+
+
+def _add_unordered(self, thread_id, turn_id, content, *rest):
+    steps = [replace(step, waits_for=(), action=replace(step.action, sources=())) for step in content.steps]
+    return _add(self, thread_id, turn_id, replace(content, steps=steps), *rest)
+
+
+Requests.add = _add_unordered
 """
 
 CLIENT_THAT_SUBMITS_TWICE = """
@@ -85,9 +100,17 @@ async def test_nothing_is_lost_doubled_or_left_behind_through_every_kind_of_faul
 async def test_the_soak_catches_a_broken_gate(tmp_path):
     breakages = {"approvals/ledger.py": GATE_THAT_APPROVES_BY_ITSELF, "service/client.py": CLIENT_THAT_SUBMITS_TWICE}
 
-    outcome = await soak(tmp_path, seed=1, messages=12, kills=0, breakages=breakages, patience=0)
+    breakages["store/requests.py"] = PLANS_THAT_WAIT_FOR_NOTHING
+
+    outcome = await soak(tmp_path, seed=1, messages=15, kills=0, breakages=breakages, patience=0)
 
     assert found(outcome).keys() >= {counts.WITHOUT_APPROVAL, counts.RUN_TWICE}
+    assert found(outcome).keys() >= {
+        plans.STEPS_WITHOUT_APPROVAL,
+        plans.STEPS_TWICE,
+        plans.STEPS_EARLY,
+        plans.TOO_PARALLEL,
+    }
 
 
 async def test_the_soak_catches_a_broken_inbox(tmp_path):
