@@ -1,13 +1,14 @@
 """The read-only Jobs, which run at once."""
 
-import json
+import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from axonx_bot.actions import PrivatePaths
 from axonx_bot.agent import ToolSpec
-from axonx_bot.conversation.tools.result_size import FULL
+from axonx_bot.conversation.tools.fitting import Fitter, NoSuchPart, Path, as_json, by_part
+from axonx_bot.conversation.tools.result_size import FULL, result_limit
 from axonx_bot.conversation.tools.tool import TARGET, Caller, Tool, job_spec
 from axonx_bot.service import LOCAL, Job, Service, ServiceError
 from axonx_bot.service.client import LOOK_SECONDS
@@ -28,6 +29,11 @@ READ_ONLY = frozenset(
 )
 ACROSS_MACHINES = ("list_task_ids", "list_task_statuses")
 _ONE_OR_ALL = {"type": "string", "description": "One machine, or local. Default: all."}
+# With no description, since only the note in a result that was too large gives the model a reason to use it.
+_PART = {"part": {"type": "string"}}
+_OFFSET = {"offset": {"type": "integer", "minimum": 0}}
+_PAGED_BY_AXONX = {"preview_file": ("rows", "has_more"), "list_entries": ("entries", "truncated")}
+"""The list that a Job's own `offset` moves through, and the flag which says that there is more of it."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,13 @@ class ReadJob(Tool):
 
     @classmethod
     def specs(cls, jobs: Mapping[str, Job], settings: Settings) -> list[ToolSpec]:
-        readers = [job for job in jobs.values() if job.name in READ_ONLY]
-        return [job_spec(job, target=_ONE_OR_ALL if job.name in ACROSS_MACHINES else TARGET) for job in readers]
+        return [_spec(job) for job in jobs.values() if job.name in READ_ONLY]
 
     async def run(self, arguments: dict[str, Any], caller: Caller) -> str | Refusal:
         job, machine = self.spec.name, arguments.pop("target", None)
+        part, offset = arguments.pop("part", ""), int(arguments.get("offset", 0))
+        if job in ACROSS_MACHINES:  # AxonX would ignore it
+            arguments.pop("offset", None)
         if self.private.reached_by(job, arguments):
             return Refusal(self.words("refusal.private"))
         if not caller.gauge.allows_read():
@@ -54,7 +62,31 @@ class ReadJob(Tool):
             answer = await self.service.call(job, arguments, await self.service.resolve_target(machine))
         if job == "read_task_log":  # a traceback there shows the value of every variable
             answer["content"] = self.redactor.log(answer["content"])
-        return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
+        if job in ACROSS_MACHINES:
+            answer = _from_offset(answer, offset)
+        try:
+            fitted = await asyncio.to_thread(self._fit, answer, part, offset, result_limit(caller.gauge))
+        except NoSuchPart as error:
+            return Refusal(str(error))
+        return fitted if isinstance(answer, str) else as_json(fitted)
+
+    def _fit(self, answer: Any, part: str, offset: int, limit: int) -> Any:
+        job = self.spec.name
+        paged, flag = _PAGED_BY_AXONX.get(job, ("", ""))
+
+        def how(path: Path, position: int) -> str:
+            if path == (paged,) or (job in ACROSS_MACHINES and not path):
+                return f"call again with offset={offset + position}"
+            if job in ACROSS_MACHINES and isinstance(answer, dict) and len(path) == 1:
+                return f"call again with target={path[0]} offset={offset + position}"
+            return by_part(path, position)
+
+        if part:
+            return Fitter(self.redactor.prose).part(answer, part, limit)
+        fitted = Fitter(self.redactor.prose, how).fit(answer, limit)
+        if paged and fitted.get(paged) != answer.get(paged):
+            fitted[flag] = True
+        return fitted
 
     async def _from_every_machine(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Machines that did not answer come first, where a cut cannot hide them."""
@@ -62,3 +94,17 @@ class ReadJob(Tool):
         answers = await service.on_every_machine(lambda target: service.call(job, arguments, target, LOOK_SECONDS))
         silent = {t or LOCAL: f"did not answer: {a}" for t, a in answers.items() if isinstance(a, ServiceError)}
         return silent | {t or LOCAL: a for t, a in answers.items() if not isinstance(a, ServiceError)}
+
+
+def _spec(job: Job) -> ToolSpec:
+    is_listing = job.name in ACROSS_MACHINES
+    spec = job_spec(job, target=_ONE_OR_ALL if is_listing else TARGET)
+    properties = spec.schema["properties"] | (_OFFSET if is_listing else {}) | _PART
+    return replace(spec, schema=spec.schema | {"properties": properties})
+
+
+def _from_offset(answer: Any, offset: int) -> Any:
+    """Of one machine's list, or of each machine's."""
+    if isinstance(answer, dict):
+        return {machine: _from_offset(listing, offset) for machine, listing in answer.items()}
+    return answer[offset:] if isinstance(answer, list) else answer
