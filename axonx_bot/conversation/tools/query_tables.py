@@ -1,0 +1,97 @@
+"""Ask the tables of finished Tasks a question in SQL, and post the result if that is wanted."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from axonx_bot.conversation.tools.fitting import Fitter, Path, as_json
+from axonx_bot.conversation.tools.result_size import FULL, result_limit
+from axonx_bot.conversation.tools.tool import Caller, OwnTool
+from axonx_bot.reports.query_posts import MAX_ROWS, QueryPosts
+from axonx_bot.reports.table_queries import TableQueries, Tables
+from axonx_bot.reports.task_tables import CannotQuery, find_table
+from axonx_bot.service import Service
+from axonx_bot.support.refusals import Refusal
+
+ROWS_READ = 1000
+_TEXT = {"type": "string"}
+_TABLE = {
+    "type": "object",
+    "properties": {"task_id": _TEXT, "artifact": _TEXT, "target": _TEXT},
+    "required": ["task_id", "artifact"],
+    "additionalProperties": False,
+}
+_BACKTEST_TRAPS = (
+    "Returns are fractions: compound them. Only net_ columns are after costs; Sharpe and information ratios are gross. "
+    "What was held is in `positions`, by top_n; top30_holdings has only the signal's targets."
+)
+
+
+@dataclass(frozen=True)
+class QueryTables(OwnTool):
+    service: Service
+    queries: TableQueries
+    posts: QueryPosts
+
+    name = "query_tables"
+    description = (
+        "Run one DuckDB SELECT over finished Tasks' Parquet or CSV artifacts, such as a backtest's summary, daily or "
+        "positions. Leave out sql to get their columns. Compute figures here, never by hand."
+    )
+    properties: ClassVar = {
+        "tables": {
+            "type": "object",
+            "description": "Each key is a table's name in the SQL.",
+            "additionalProperties": _TABLE,
+            "minProperties": 1,
+            "maxProperties": 20,
+        },
+        "sql": {"type": "string", "maxLength": 4000},
+        "post": {
+            "enum": list(MAX_ROWS),
+            "description": "Also show the result in the thread. A chart's first column is x; the others are series.",
+        },
+    }
+    required = ("tables",)
+    needs = "preview_file"
+
+    async def run(self, arguments: dict[str, Any], caller: Caller) -> str | Refusal:
+        statement, form = arguments.get("sql", "").strip(), arguments.get("post")
+        if form and not statement:
+            return Refusal("`post` needs `sql`.")
+        if not caller.gauge.allows_read():
+            return Refusal(FULL)
+        try:
+            tables = {
+                alias: await find_table(self.service, named["task_id"], named["artifact"], named.get("target"))
+                for alias, named in arguments["tables"].items()
+            }
+            answer = await (self._select(tables, statement, form, caller) if statement else self._describe(tables))
+        except CannotQuery as error:
+            return Refusal(str(error))
+        fitter = Fitter(hide=str, how=_more_rows if statement else _more_columns)
+        return as_json(fitter.fit(answer, result_limit(caller.gauge)))
+
+    async def _describe(self, tables: Tables) -> dict[str, Any]:
+        answer: dict[str, Any] = {"tables": {k: asdict(v) for k, v in (await self.queries.describe(tables)).items()}}
+        if any(table.status.task_type == "backtest" for table in tables.values()):
+            answer["note"] = _BACKTEST_TRAPS
+        return answer
+
+    async def _select(self, tables: Tables, statement: str, form: str | None, caller: Caller) -> dict[str, Any]:
+        found = await self.queries.select(tables, statement, MAX_ROWS[form] if form else ROWS_READ)
+        count = len(found.rows)
+        answer: dict[str, Any] = {"row_count": f"over {count}" if found.has_more else count}
+        if form:
+            answer["posted"] = await self.posts.post(caller.thread.id, caller.turn.id, form, tables, statement, found)
+        is_whole = count <= ROWS_READ and not found.has_more
+        return answer | {"columns": found.columns, "rows" if is_whole else "first_rows": found.rows[:ROWS_READ]}
+
+
+def _more_rows(path: Path, position: int) -> str:
+    is_rows = path in (("rows",), ("first_rows",))
+    return f"raise the query's OFFSET by {position}" if is_rows else "select fewer or shorter columns"
+
+
+def _more_columns(path: Path, position: int) -> str:
+    is_columns = len(path) == 3
+    return f'sql: FROM (DESCRIBE "{path[1]}") OFFSET {position}' if is_columns else "describe fewer tables at once"
