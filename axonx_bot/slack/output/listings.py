@@ -31,18 +31,26 @@ def run_line(task_id: str, machine: str, state: RunState, words: Words) -> str:
     return f"{line} · {code(machine)}" if machine else line
 
 
-def tasks(answers: ByTarget[list[Status]], words: Words) -> list[Block]:
+def with_inputs(line: str, inputs: str) -> str:
+    return f"{line} · {code(inputs)}" if inputs else line
+
+
+def shown_tasks(answers: ByTarget[list[Status]]) -> list[tuple[str, Status]]:
     """Those that have not ended come first, then the newest."""
-    heard = {target: answer for target, answer in answers.items() if not isinstance(answer, ServiceError)}
-    found = [(target, status) for target, statuses in heard.items() for status in statuses]
+    found = [(target, status) for target, statuses in _heard(answers).items() for status in statuses]
     found.sort(key=lambda pair: (state_of(pair[1]).has_ended, -_created(pair[1])))
-    lines = [
-        run_line(status.task_id, (target or LOCAL) if len(answers) > 1 else target, state_of(status), words)
-        for target, status in found[:MAX_TASKS]
-    ]
-    if len(found) > MAX_TASKS:
-        lines.append(words("list.more", count=len(found) - MAX_TASKS))
-    if heard and not found:
+    return found[:MAX_TASKS]
+
+
+def tasks(answers: ByTarget[list[Status]], inputs: Mapping[str, str], words: Words) -> list[Block]:
+    """`inputs` has a line for each run ID."""
+    heard, lines = _heard(answers), []
+    for target, status in shown_tasks(answers):
+        line = run_line(status.task_id, (target or LOCAL) if len(answers) > 1 else target, state_of(status), words)
+        lines.append(with_inputs(line, inputs.get(status.run_id, "")))
+    if (total := sum(map(len, heard.values()))) > MAX_TASKS:
+        lines.append(words("list.more", count=total - MAX_TASKS))
+    if heard and not total:
         lines.append(words("list.no_tasks"))
     return _listing(lines, answers, words)
 
@@ -57,10 +65,13 @@ def machines(answers: ByTarget[MachineStatus], words: Words) -> list[Block]:
             memory=answer.memory.usage_percent,
             gpus=len(answer.gpus),
         )
-        for target, answer in answers.items()
-        if not isinstance(answer, ServiceError)
+        for target, answer in _heard(answers).items()
     ]
     return _listing(lines, answers, words)
+
+
+def _heard[T](answers: ByTarget[T]) -> dict[str, T]:
+    return {target: answer for target, answer in answers.items() if not isinstance(answer, ServiceError)}
 
 
 def _listing(lines: list[str], answers: Mapping[str, Any], words: Words) -> list[Block]:
