@@ -5,17 +5,18 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
+from axonx_bot.reports.backtest import usual_size
+from axonx_bot.reports.sheet import number
 from axonx_bot.reports.sql import Rows, quoted, select_each
 from axonx_bot.reports.table_queries import TableQueries
+from axonx_bot.reports.task_sheets import FACTOR_COLUMNS, scores_of, strongest_first
 from axonx_bot.reports.task_tables import CannotQuery, TaskTable, tables_of
 from axonx_bot.service import ServiceError, Status
 from axonx_bot.support.isolated import ChildFailed
 
 log = logging.getLogger(__name__)
 
-USUAL_TOP_N = 10
 FETCH_SECONDS = 15
 FIGURES = 4
 UNREAD = "Its figures could not be read here; post_report may give them."
@@ -45,7 +46,7 @@ class _Backtest:
 
 async def headlines(queries: TableQueries, runs: Sequence[tuple[str, Status]]) -> dict[str, str]:
     """For each target and whole status of a run that succeeded, by run ID."""
-    lines = {status.run_id: _from_outputs(status.output_params) for _, status in runs}
+    lines = {status.run_id: _from_outputs(status) for _, status in runs}
     backtests = [backtest for target, status in runs if (backtest := _backtest(status, target))]
     lines |= {backtest.daily.status.run_id: UNREAD for backtest in backtests}
     readable: list[tuple[_Backtest, str]] = []
@@ -70,7 +71,7 @@ async def headlines(queries: TableQueries, runs: Sequence[tuple[str, Status]]) -
 def _backtest(status: Status, target: str) -> _Backtest | None:
     try:
         universe = status.output_params["universes"][status.output_params["default_universe"]]
-        top_n = min(universe["dimensions"]["top_ns"], key=lambda size: abs(size - USUAL_TOP_N))
+        top_n = usual_size(universe["dimensions"]["top_ns"])
         benchmark = next((benchmark["key"] for benchmark in universe["dimensions"]["benchmarks"]), None)
         is_incomplete = universe.get("evaluation_status") == "incomplete_market_data"
         return _Backtest(tables_of(status, target)["daily"], top_n, benchmark, is_incomplete)
@@ -78,14 +79,14 @@ def _backtest(status: Status, target: str) -> _Backtest | None:
         return None
 
 
-def _from_outputs(outputs: dict[str, Any]) -> str:
+def _from_outputs(status: Status) -> str:
     """An analysis has scores, and a training has metrics. Any other Task gives its first numbers."""
-    scores, metrics = outputs.get("scores"), outputs.get("metrics")
-    for metric, factors in scores.items() if isinstance(scores, dict) else ():
-        if by_factor := _numbers(factors):
-            factor = max(by_factor, key=lambda name: abs(by_factor[name]))
-            return f"largest absolute {metric}: {factor} {by_factor[factor]:.4g}"
-    figures = list((_numbers(metrics) or _numbers(outputs)).items())[:FIGURES]
+    if scores := scores_of(status):
+        metric = min(scores, key=lambda name: FACTOR_COLUMNS[0] not in name.lower())
+        factor = strongest_first(scores[metric])[0]
+        return f"largest absolute {metric}: {factor} {number(scores[metric][factor])}"
+    outputs = status.output_params
+    figures = list((_numbers(outputs.get("metrics")) or _numbers(outputs)).items())[:FIGURES]
     return ", ".join(f"{name} {value if isinstance(value, int) else format(value, '.4g')}" for name, value in figures)
 
 

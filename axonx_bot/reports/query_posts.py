@@ -17,7 +17,7 @@ from axonx_bot.reports.task_tables import CannotQuery
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Notice
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.spreadsheet import csv_cell, one_line
+from axonx_bot.support.spreadsheet import csv_cell, plain_cell
 from axonx_bot.support.text import shorten
 from axonx_bot.wording import Words
 
@@ -37,7 +37,7 @@ class QueryPosts:
         """Tells the model what the thread is shown. Raises CannotQuery for a result that has no such form."""
         if not found.rows:
             return "Nothing, since there are no rows."
-        sources = [f"-- {alias}: {one_line(str(table))}" for alias, table in tables.items()]
+        sources = [f"-- {alias}: {plain_cell(str(table))}" for alias, table in tables.items()]
         query = self._redactor.prose("\n".join([*sources, statement]))
         # A turn that runs again after a crash makes the same key, and so does not post twice.
         digest = sha256(ascii([turn_id, form, query]).encode()).hexdigest()[:8]
@@ -85,7 +85,7 @@ def _table(found: Rows) -> list[list[str]]:
 def _shown(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:.2f}" if 1000 <= abs(cell) < 1e15 else f"{cell:.6g}"
-    return shorten(one_line(cell[: CELL_CHARACTERS + 1] if isinstance(cell, str) else cell), CELL_CHARACTERS)
+    return shorten(plain_cell(cell[: CELL_CHARACTERS + 1] if isinstance(cell, str) else cell), CELL_CHARACTERS)
 
 
 def _csv(found: Rows) -> bytes:

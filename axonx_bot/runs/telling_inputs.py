@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from axonx_bot.actions.schemas import fields
+from axonx_bot.reports.run_inputs import set_inputs, shown_input
 from axonx_bot.service import Service, ServiceError, Status
 from axonx_bot.service.answers import TaskDefinition
 from axonx_bot.service.client import LOOK_SECONDS
+from axonx_bot.support.outline import one_line
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.text import literal, shorten
 
 VALUE_CHARACTERS = 120
 
@@ -25,17 +25,15 @@ class Detail:
 
 def telling_inputs(values: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
     """Sources come last, because their IDs are long."""
-    known = fields(schema)
-    names = [name for name in values if name not in ("task", "task_name")]
-    return {
-        name: values[name]
-        for name in sorted(names, key=lambda name: name == "source_tasks")
-        if not _is_default(values[name], known.get(name, {}))
-    }
+    inputs = set_inputs({name: value for name, value in values.items() if name != "task"}, schema)
+    return dict(sorted(inputs.items(), key=lambda pair: pair[0] == "source_tasks"))
 
 
 def inputs_line(inputs: Mapping[str, Any], redactor: Redactor) -> str:
-    pairs = (f"{name}={shorten(redactor.log(literal(value)), VALUE_CHARACTERS)}" for name, value in inputs.items())
+    hide = redactor.log
+    pairs = (
+        f"{one_line(name, 40, hide)}={shown_input(value, VALUE_CHARACTERS, hide)}" for name, value in inputs.items()
+    )
     return " ".join(pairs)
 
 
@@ -69,8 +67,3 @@ async def details(service: Service, runs: Sequence[tuple[str, Status]]) -> dict[
 def _given(status: Status) -> dict[str, Any]:
     """Without paths in the Task's own folder, which it can only have filled in itself."""
     return {name: value for name, value in status.input_params.items() if f"/{status.task_id}/" not in str(value)}
-
-
-def _is_default(value: Any, field: Mapping[str, Any]) -> bool:
-    """A schema leaves out a default that a function makes, which is most often empty."""
-    return bool(value == field["default"]) if "default" in field else value in (None, "", [], {})

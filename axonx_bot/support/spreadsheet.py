@@ -8,8 +8,8 @@ from axonx_bot.support.text import literal, visible
 _FORMULA = r"""[\s"]*[=+\-@＝＋－＠]"""
 
 
-def one_line(value: Any) -> str:
-    """With nothing in it that a terminal would obey."""
+def plain_cell(value: Any) -> str:
+    """One line, with nothing in it that a terminal would obey."""
     if value is None:
         return ""
     return visible(value) if isinstance(value, str) else literal(value)
@@ -19,5 +19,5 @@ def csv_cell(value: Any) -> str:
     """A number, or text that no spreadsheet takes for a formula, not even one that splits cells at semicolons."""
     if type(value) in (int, float):
         return repr(value)
-    text = re.sub(f";(?={_FORMULA})", r"\\u003b", one_line(value))
+    text = re.sub(f";(?={_FORMULA})", r"\\u003b", plain_cell(value))
     return f"'{text}" if re.match(_FORMULA, text) else text

@@ -27,11 +27,11 @@ async def test_a_run_is_found_with_its_inputs_and_its_thread_only_where_that_can
     [card] = bot.cards(root)
     await bot.click(ALICE, card, "Approve")
     await bot.until(lambda: "Log" in card.buttons)
-    inputs = f'seconds=170 until_file="{name}"'
+    inputs = f"seconds=170 until_file={name}"
     try:
         assert f"`base#slow#{name}` · `{inputs}`" in await home(bot, ALICE)
         await bot.until(lambda: "Running" in card.content)
-        assert f'`base#slow#{name}` · `seconds=170.0 until_file="{name}"`' in await command(bot, "tasks running", BOB)
+        assert f"`base#slow#{name}` · `seconds=170.0 until_file={name}`" in await command(bot, "tasks running", BOB)
     finally:
         release(bot.axonx, name)
     await bot.quiet(tasks=True)
@@ -85,7 +85,7 @@ async def test_a_composites_children_belong_to_the_person_who_started_it(bot):
     [found] = await find(bot, {"who": "UBOB", "task": "train"})
 
     assert [(run["task_id"], run["who"]) for run in found["runs"]] == [(f"train#fit_model#{name}", "Bob")]
-    assert found["runs"][0]["inputs"] == f'epochs=5 source_tasks="etl#build_dataset#{name}"'
+    assert found["runs"][0]["inputs"] == f"epochs=5 source_tasks=etl#build_dataset#{name}"
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ _TABLE = {
 }
 _BACKTEST_TRAPS = (
     "Returns are fractions: compound them. Only net_ columns are after costs; Sharpe and information ratios are gross. "
-    "What was held is in `positions`, by top_n; top30_holdings has only the signal's targets."
+    "Dates are YYYYMMDD text. What was held is in `positions`, by top_n; top30_holdings has only targets."
 )
 
 
