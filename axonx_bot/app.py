@@ -16,6 +16,7 @@ from axonx_bot.conversation.context import ContextBudget
 from axonx_bot.conversation.controls import Controls
 from axonx_bot.conversation.forgetting import Forgetting
 from axonx_bot.conversation.prompt import Prompts
+from axonx_bot.conversation.run_search import RunSearch
 from axonx_bot.conversation.toolbox import Toolbox
 from axonx_bot.conversation.tools import catalog
 from axonx_bot.conversation.turn import TurnRun
@@ -26,6 +27,8 @@ from axonx_bot.ops.health import Health
 from axonx_bot.ops.monitor import listening, monitor_app
 from axonx_bot.ops.recording import Recorder
 from axonx_bot.reports import Reports
+from axonx_bot.reports.query_posts import QueryPosts
+from axonx_bot.reports.table_queries import TableQueries
 from axonx_bot.runs import Follower, RunButtons, TaskLogs, TaskQueries
 from axonx_bot.runs.endings import Endings
 from axonx_bot.runs.report_commands import ReportCommands
@@ -40,11 +43,13 @@ from axonx_bot.slack.intake.events import Events
 from axonx_bot.slack.intake.listeners import bolt_app
 from axonx_bot.slack.intake.locked import waiting_for_database
 from axonx_bot.slack.intake.transport import Transport
+from axonx_bot.slack.links import message_link
 from axonx_bot.slack.output.cards import Cards
 from axonx_bot.slack.output.home import Home
 from axonx_bot.slack.output.sender import OutboxSender
 from axonx_bot.slack.output.thread_starter import SlackThreadStarter
 from axonx_bot.slack.scopes import AGENT_SCOPE
+from axonx_bot.slack.visibility import SlackVisibility
 from axonx_bot.store import Store
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.redaction import Redactor
@@ -138,15 +143,20 @@ class Bot:
 
     def _for_tools(self) -> Sequence[object]:
         """What a tool may name as a field."""
+        directory, link = self._chat.directory, partial(message_link, self._me)
+        visibility = SlackVisibility(self._api, self._me, directory)
         return [
             *(self.settings, self.store, self._redactor, self._words, self._service, self._private),
             *(self._maker, self._plans, self._pool, self._budget, self._toolbox),
+            TableQueries(self._service, self.settings, self._redactor),
+            QueryPosts(self.store, self._redactor, self._words),
+            RunSearch(self.store, self._service, directory, visibility, link),
             *(self.follower, self._reports),
         ]
 
     def _build_intake(self, background: BackgroundTasks, events: Events) -> Transport:
         store, api, access, redactor, words = self.store, self._api, self._access, self._redactor, self._words
-        home = Home(api, self._me, store, self._policy, access, words)
+        home = Home(api, self._me, store, self._policy, access, redactor, words)
         buttons = RunButtons(store, access, self._service, self._logs, self._preparer, self._maker, redactor, words)
         plan_buttons = PlanButtons(store, self._decisions, self._ledger, self._maker, self._plans, words)
         clicks = Clicks(self._decisions, plan_buttons, buttons, redactor, words)

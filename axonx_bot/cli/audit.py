@@ -15,13 +15,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from axonx_bot.cli.options import config_option
-from axonx_bot.support.text import literal, visible
+from axonx_bot.support.spreadsheet import csv_cell, plain_cell
 
 if TYPE_CHECKING:
     from axonx_bot.store.audit_trail import AuditRow
 
 _TABLE_COLUMNS = ("at", "event", "user", "proposal", "revision", "job", "target", "arguments", "detail")
-_FORMULA = r"""[\s"]*[=+\-@＝＋－＠]"""
 
 
 def _moment(text: str) -> float:
@@ -89,17 +88,10 @@ def _record(row: AuditRow) -> dict[str, Any]:
     return asdict(row) | {"at": at, "target": row.target or LOCAL}
 
 
-def _text(value: Any) -> str:
-    """One line, with nothing in it that a terminal would obey."""
-    if value is None:
-        return ""
-    return visible(value) if isinstance(value, str) else literal(value)
-
-
 def _print_table(records: list[dict[str, Any]]) -> None:
     from tabulate import tabulate
 
-    rows = [[_text(record[column]) for column in _TABLE_COLUMNS] for record in records]
+    rows = [[plain_cell(record[column]) for column in _TABLE_COLUMNS] for record in records]
     click.echo(tabulate(rows, _TABLE_COLUMNS, tablefmt="plain", disable_numparse=True))
 
 
@@ -113,10 +105,4 @@ def _print_csv(records: list[dict[str, Any]]) -> None:
 
     writer = csv.writer(sys.stdout)
     writer.writerow(field.name for field in fields(AuditRow))
-    writer.writerows([_cell(value) for value in record.values()] for record in records)
-
-
-def _cell(value: Any) -> str:
-    """Text that no spreadsheet takes for a formula, not even one that splits cells at semicolons."""
-    text = re.sub(f";(?={_FORMULA})", r"\\u003b", _text(value))
-    return f"'{text}" if re.match(_FORMULA, text) else text
+    writer.writerows([csv_cell(value) for value in record.values()] for record in records)

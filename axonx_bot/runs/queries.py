@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from axonx_bot.runs.progress import progress_of, state_of
 from axonx_bot.runs.task_log import TaskLogs
+from axonx_bot.runs.telling_inputs import details, inputs_line
 from axonx_bot.service import LOCAL, Service, ServiceError, Status
 from axonx_bot.service.answers import MachineStatus
 from axonx_bot.service.client import CALL_SECONDS, LOOK_SECONDS
@@ -42,6 +43,11 @@ class TaskQueries:
             return Refusal(self._words("command.bad_state", states=", ".join(STATES)))
         query = {"state": state} if state else {}
         return await self._ask(lambda target, timeout: self._service.statuses(target, timeout, **query), machine)
+
+    async def inputs(self, runs: list[tuple[str, Status]]) -> dict[str, str]:
+        """A line of telling inputs for each run ID."""
+        found = await details(self._service, runs)
+        return {run_id: inputs_line(detail.inputs, self._redactor) for run_id, detail in found.items()}
 
     async def machines(self, machine: str | None) -> ByTarget[MachineStatus]:
         return await self._ask(self._service.machine_status, machine)

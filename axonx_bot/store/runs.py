@@ -1,5 +1,6 @@
 """A row for each Task run that a thread follows. A run is (target, task_id, run_id): a name alone gets reused."""
 
+import json
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -100,6 +101,10 @@ class Runs(Table[Run]):
             "run_id = ? AND task_id = ? AND target = ? AND request_id IS NOT NULL", run_id, task_id, target
         )
         return run.requester if run else ""
+
+    def named_or_latest(self, run_ids: list[str], latest: int) -> list[Run]:
+        where = "run_id IN (SELECT value FROM json_each(?)) OR id > ?"
+        return self._select(where, json.dumps(run_ids), self.last_id() - latest)
 
     def targets(self) -> list[str]:
         return self._column("SELECT DISTINCT target FROM runs WHERE told = 0")

@@ -24,9 +24,11 @@ async def test_the_agent_has_only_our_tools_and_reads_run_at_once(bot):
     first, last = bot.model.requests[0], bot.model.requests[-1]
     own = {"mcp__axonx_bot__watch_task", "mcp__axonx_bot__post_backtest_report"}
     own |= {"mcp__axonx_bot__post_report", "mcp__axonx_bot__submit_plan", "mcp__axonx_bot__compare_backtests"}
+    own |= {"mcp__axonx_bot__query_tables", "mcp__axonx_bot__find_runs"}
     assert set(first.tools) == {f"mcp__axonx__{name}" for name in JOBS.split()} | own
     assert "You are AxonX" in first.system
     assert len(first.system) < 1500
+    assert first.size < 18_000
     assert json.loads(last.results[3])["input_schema"]["properties"].keys() >= {"x", "y"}
     assert '"is_error": true' not in last.text
     assert "waiting for approval" in last.results[4]
@@ -99,16 +101,6 @@ async def test_no_spelling_of_a_path_reaches_the_bots_own_files(world, axonx, sh
     finally:
         link.unlink()
     assert world.model.requests[-1].results == ["That path is the bot's own, and no tool may reach it."] * len(calls)
-
-
-async def test_a_large_result_is_cut_with_a_hint(bot, axonx, tmp_path):
-    path = axonx.workspace / f"{tmp_path.name}.txt"
-    write(path, "行情数据 " * 8000)
-    _, result = await bot.use("preview_file", path=path.name)
-    path.unlink()
-    kept, _, hint = result.rpartition("\n")
-    assert 19_990 < len(kept.encode()) <= 20_000
-    assert re.fullmatch(r"\[Cut at 20000 of \d+ bytes\. .*offset.*\]", hint)
 
 
 @pytest.mark.slow

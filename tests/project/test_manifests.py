@@ -26,6 +26,7 @@ SCOPES_OF = {
     "conversations.replies": HISTORY.values(),
     "conversations.history": HISTORY.values(),
     "conversations.info": ["channels:read", "groups:read"],
+    "conversations.members": ["channels:read", "groups:read"],
     "files.info": ["files:read"],
     "files.getUploadURLExternal": ["files:write"],
     "files.completeUploadExternal": ["files:write"],

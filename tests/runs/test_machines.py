@@ -1,6 +1,7 @@
 """The same things on a second real service, which the first reaches through `targets`."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -83,11 +84,24 @@ async def test_commands_and_the_form_cover_both_machines(bot, axonx, remote):
 
     await job(axonx, "submit", task="stock_backtest", task_name=name, days=30)
     await finish(axonx, task_id)
-    assert f"`{task_id}` · `local`\n✅ Succeeded · `{task_id}` · `{remote.url}`" in await command(bot, "tasks")
+    assert f"`{task_id}` · `local` · `days=30`\n✅ Succeeded · `{task_id}` · `{remote.url}`" in await command(
+        bot, "tasks"
+    )
     assert "`local`" not in await command(bot, f"tasks target={remote.url}")
     assert f"several machines. Add target= with one of: local, {remote.url}" in await command(bot, f"logs {task_id}")
     assert "for 30 days" in await command(bot, f"logs {task_id} target=local")
     assert "120 days" in (await bot.use("post_backtest_report", task_id=task_id, target=remote.url))[1]
+    tables = {
+        alias: {"task_id": task_id, "artifact": "daily", "target": at}
+        for alias, at in (("a", "local"), ("b", remote.url))
+    }
+    sql = "SELECT count(a.trade_date), count(*) FROM a FULL JOIN b USING (trade_date)"
+    assert json.loads((await bot.use("query_tables", tables=tables, sql=sql))[1])["rows"] == [[30, 120]]
+    near, far = json.loads((await bot.use("find_runs", task=name))[1])["runs"]
+    assert (near["inputs"], near.get("who"), far["target"], far["who"]) == ("days=30", None, remote.url, "Alice")
+    assert "net of costs, benchmark" in far["result"]
+    listed = json.loads((await bot.use("list_task_ids", offset=1))[1])
+    assert listed[remote.url] == (await job(remote, "list_task_ids"))[1:]
     machines = (await command(bot, "machines")).splitlines()
     assert [line.split("`")[1] for line in machines if "cores" in line] == ["local", remote.url]
     _, card = await command_card(bot, f"submit train target={remote.url}")
@@ -107,6 +121,8 @@ async def test_a_machine_that_is_down_is_named_and_its_task_is_found_again(bot, 
         assert (await command(bot, "machines")).endswith(silent)
         assert f"{remote.url} did not answer" in await command(bot, f"status {task_id}")
         assert "did not answer" in (await bot.use("list_task_statuses"))[1]
+        found = json.loads((await bot.use("find_runs", task=name))[1])
+        assert (found["machines_that_did_not_answer"], found["runs"][0]["state"]) == ([remote.url], "unreachable")
         await bot.slack.command(ALICE, "/axonx", "submit")
         await bot.until(lambda: bot.slack.modals.get(ALICE))
         assert endings(bot, root) == []

@@ -99,6 +99,7 @@ class Channel:
     name: str
     kind: str  # As in an event's `channel_type`.
     shared: bool = False
+    members: list[str] | None = None  # None stands for everyone.
     # By the root's ts. Both levels are in order of arrival, since a recording brings timestamps from the past.
     threads: dict[str, list[Message]] = field(default_factory=dict, repr=False)
 

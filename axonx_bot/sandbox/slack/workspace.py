@@ -87,7 +87,7 @@ class Workspace:
 
     def add_channel(self, id: str, name: str, kind: str | None = None, shared: bool = False) -> Channel:
         threads = self.channels[id].threads if id in self.channels else {}
-        self.channels[id] = Channel(id, name, kind or _KINDS.get(id[0], "channel"), shared, threads)
+        self.channels[id] = Channel(id, name, kind or _KINDS.get(id[0], "channel"), shared, threads=threads)
         self.names[id] = name
         return self.channels[id]
 

@@ -49,7 +49,9 @@ class Commands:
         match verb.lower(), rest, bool(text.options):
             case "tasks", [] | [_], False:
                 answers = await self._queries.tasks("".join(rest).lower(), machine)
-                return answers if isinstance(answers, Refusal) else listings.tasks(answers, self._words)
+                if isinstance(answers, Refusal):
+                    return answers
+                return listings.tasks(answers, await self._queries.inputs(listings.shown_tasks(answers)), self._words)
             case "status" | "logs" | "cancel" as about, [task_id], False:
                 found = await self._queries.find(task_id, machine)
                 return found if isinstance(found, Refusal) else await self._about_task(command, about, found)

@@ -4,15 +4,18 @@ from collections.abc import Callable, Sequence
 
 from axonx_bot.approvals import Policy
 from axonx_bot.approvals.access import Access, LookupFailed
+from axonx_bot.runs.telling_inputs import inputs_line, telling_inputs
 from axonx_bot.slack.api import Api, Identity
+from axonx_bot.slack.links import message_link
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block, code
-from axonx_bot.slack.output.listings import run_line
+from axonx_bot.slack.output.listings import run_line, with_inputs
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind
 from axonx_bot.store.requests import Request
 from axonx_bot.store.runs import Run
 from axonx_bot.store.threads import Thread
+from axonx_bot.support.redaction import Redactor
 from axonx_bot.wording import Words
 
 MAX_ROWS = 20
@@ -20,9 +23,11 @@ MAX_THREADS = 10
 
 
 class Home:
-    def __init__(self, api: Api, me: Identity, store: Store, policy: Policy, access: Access, words: Words) -> None:
+    def __init__(
+        self, api: Api, me: Identity, store: Store, policy: Policy, access: Access, redactor: Redactor, words: Words
+    ) -> None:
         self._api, self._me, self._store = api, me, store
-        self._policy, self._access, self._words = policy, access, words
+        self._policy, self._access, self._redactor, self._words = policy, access, redactor, words
 
     async def publish(self, user: str) -> None:
         if refused := await self._access.refusal(user, None):
@@ -78,13 +83,12 @@ class Home:
 
     def _run_row(self, run: Run) -> str:
         link = self._link(run.thread_id, self._store.outbox.card_ts(run.thread_id, *run.card), self._words("home.open"))
-        return f"{run_line(run.task_id, run.target, run.state, self._words)} · {link}"
+        action = self._store.steps.get(run.step_id).action if run.step_id else None
+        inputs = inputs_line(telling_inputs(action.arguments, action.schema), self._redactor) if action else ""
+        return f"{with_inputs(run_line(run.task_id, run.target, run.state, self._words), inputs)} · {link}"
 
     def _thread_row(self, thread: Thread) -> str:
         return f"{code(thread.title)} · {self._link(thread.id, None, self._words('home.open'))}"
 
     def _link(self, thread_id: int, ts: str | None, label: str) -> str:
-        """To a message, or to the thread's root. Built here, since `chat.getPermalink` would cost a call a row."""
-        thread = self._store.threads.get(thread_id)
-        url = f"{self._me.url}archives/{thread.channel}/p{(ts or thread.ts).replace('.', '')}"
-        return f"<{url}?thread_ts={thread.ts}&cid={thread.channel}|{label}>"
+        return f"<{message_link(self._me, self._store.threads.get(thread_id), ts)}|{label}>"

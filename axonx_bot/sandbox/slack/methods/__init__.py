@@ -35,6 +35,7 @@ METHODS = {
     "conversations.replies": Method(lookups.replies, None, TIER_3, takes_json=False),
     "conversations.history": Method(lookups.history, None, TIER_3, takes_json=False),
     "conversations.info": Method(lookups.conversation, None, TIER_3, takes_json=False),
+    "conversations.members": Method(lookups.members, None, TIER_4, takes_json=False),
     "users.info": Method(lookups.user, "users:read", TIER_4, takes_json=False),
     "usergroups.users.list": Method(lookups.group_members, "usergroups:read", TIER_2, takes_json=False),
     "reactions.add": Method(writes.add_reaction, "reactions:write", TIER_3),

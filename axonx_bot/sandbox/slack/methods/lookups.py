@@ -85,6 +85,14 @@ def conversation(slack: Workspace, args: Json) -> Json:
     return {"channel": info if channel.kind == "im" else info | {"name": channel.name}}
 
 
+def members(slack: Workspace, args: Json) -> Json:
+    channel = _readable(slack, args, "read")
+    users = list(slack.users) if channel.members is None else [slack.bot_user, *channel.members]
+    start = int(_number(args, "cursor", "invalid_cursor"))
+    end = start + min(int(_number(args, "limit", "invalid_limit")) or 100, _PAGE)
+    return {"members": users[start:end], "response_metadata": {"next_cursor": str(end) if users[end:] else ""}}
+
+
 def user(slack: Workspace, args: Json) -> Json:
     person = slack.find_user(args.get("user"))
     info = {
