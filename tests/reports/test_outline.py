@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from axonx_bot.slack.output.arguments import brief_arguments
 from axonx_bot.support.outline import outline
 from axonx_bot.support.redaction import Redactor
 
@@ -46,3 +47,12 @@ def test_only_what_can_be_shown_of_a_huge_value_is_read():
     read = []
     outline({"rows": [["cell"] * 100] * 10_000, "note": "x" * 10**7}, 200, lambda text: read.append(len(text)) or text)
     assert sum(read) < 20_000
+
+
+def test_a_request_shows_whole_arguments_or_their_outlines():
+    arguments = {"codes": [f"{600000 + n}.SH" for n in range(100)], **{f"p{n}": {"a": [n] * 50} for n in range(20)}}
+    [block], is_cut = brief_arguments(arguments)
+    codes, *whole, last = block["elements"][0]["elements"][0]["text"].splitlines()
+    assert is_cut and last == "…"
+    assert codes.startswith('codes: "600000.SH", ') and codes.endswith('"600021.SH", … +78')
+    assert [json.loads(line.partition(": ")[2]) for line in whole] == list(arguments.values())[1 : len(whole) + 1]
