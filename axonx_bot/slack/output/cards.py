@@ -8,7 +8,7 @@ from axonx_bot.reports.studio import task_link
 from axonx_bot.service import LOCAL
 from axonx_bot.settings.plan_format import Plan
 from axonx_bot.slack.output import blocks, buttons
-from axonx_bot.slack.output.arguments import brief_arguments, default_lines
+from axonx_bot.slack.output.arguments import brief_arguments, default_lines, whole_entries
 from axonx_bot.slack.output.blocks import Block, Drawing, code, mention, mentions
 from axonx_bot.slack.output.board import board, board_buttons, has_begun, outline
 from axonx_bot.slack.output.listings import run_blocks
@@ -48,13 +48,14 @@ class Cards:
         """The middle of the card, and whether Show all has more."""
         step, action = request.steps[0], request.action
         drawn, is_cut = brief_arguments(action.arguments)
-        defaults = ", ".join(default_lines(action, self._redactor)) if request.is_revocable else ""
+        unstated = default_lines(action, self._redactor) if request.is_revocable else []
+        defaults = whole_entries(unstated, ", ", MAX_DEFAULTS)
         if defaults:
-            drawn.append(blocks.small_plain(self._words("card.defaults", defaults=shorten(defaults, MAX_DEFAULTS))))
+            drawn.append(blocks.small_plain(self._words("card.defaults", defaults=defaults)))
         drawn += self._notes(request, is_cut, step.delay or step.error)
         if step.output:
             drawn.append(blocks.preformatted(shorten(step.output, MAX_OUTPUT)))
-        return drawn, is_cut or len(defaults) > MAX_DEFAULTS
+        return drawn, is_cut or defaults != ", ".join(unstated)
 
     def _plan(self, request: Request, plan: Plan) -> tuple[list[Block], bool]:
         title = [blocks.plain(plan.title)] if plan.title else []
