@@ -1,9 +1,13 @@
 """The demo's script, through the whole bot."""
 
+import polars as pl
 import pytest
 
 from axonx_bot.sandbox.demo import script
 from axonx_bot.sandbox.demo.launch import SETTINGS
+from axonx_bot.sandbox.service import ScratchService
+from tests.research import Research
+from tests.runs.helpers import files
 from tests.world import BOB
 
 
@@ -35,3 +39,38 @@ async def test_the_script_answers_from_what_the_tools_return(world):
     await world.click(BOB, world.cards(root)[-1], "Approve")
     await world.quiet(tasks=True)
     assert world.answers(root)[-1] == "What would you like to run next?"
+
+
+@pytest.fixture
+def empty_service(tmp_path):
+    """The script compares every backtest there is, so it cannot share a workspace with other tests."""
+    with ScratchService(tmp_path / "service") as service:
+        yield service
+
+
+@pytest.mark.slow
+async def test_the_script_asks_a_table_a_question_and_compares(empty_service, world):
+    world.axonx, world.model.respond = empty_service, script.respond
+    await world.start(**SETTINGS)
+
+    async def reply(text):
+        await world.ask(text, thread=root)
+        return world.answers(root)[-1]
+
+    root = await world.ask("Which was the worst month?")
+    assert "No backtest has finished yet" in world.answers(root)[-1]
+    assert "I need two finished backtests" in await reply("Compare the backtests")
+    for days in (1, 5):
+        await reply(f"Run the research chain, holding {days} days")
+        await world.click(BOB, world.cards(root)[-1], "Approve")
+        await world.quiet(tasks=True)
+        assert "and its benchmark" in world.answers(root)[-1]
+
+    newest = max(empty_service.call("list_task_statuses", task_type="backtest"), key=lambda s: s["created_at"])
+    daily = Research(empty_service).table(newest["task_id"], "all_daily")
+    months = daily.group_by(pl.col("trade_date").str.head(6)).agg((pl.col("top10_net_return") + 1).product() - 1)
+    month, worst = months.sort("top10_net_return").row(0)
+    assert f"**{month[:4]}-{month[4:]}**, at **{worst:.2%}**" in await reply("Which was the worst month?")
+    assert f"`{newest['task_id'].rpartition('#')[2]}` has the best net Sharpe" in await reply("Compare the backtests")
+    assert "**momentum**" in await reply("What are the best factors?")
+    assert len(files(world, root)) == 5
