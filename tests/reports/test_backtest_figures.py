@@ -12,12 +12,6 @@ from tests.reports.sheets import reports_of, run_of
 DAYS = PAGE_ROWS + 30
 
 
-@pytest.fixture
-async def reports(axonx):
-    async with reports_of(axonx) as reports:
-        yield reports
-
-
 @pytest.fixture(scope="module")
 def long_run(research):
     inputs = {"annual_risk_free_rate": 0.03, "annualization_days": 244, "top_ns": [1, 8, 20]}

@@ -15,17 +15,11 @@ from axonx_bot.reports.figures import Day
 from axonx_bot.reports.sheet import NoReport
 from axonx_bot.service import Status
 from axonx_bot.wording import Words
-from tests.reports.sheets import PNG, records, reports_of, run_of
+from tests.reports.sheets import PNG, records, run_of
 from tests.runs.helpers import command, files
 from tests.world import ALICE
 
 SHORTER = "backtest#backtest_model#shorter"
-
-
-@pytest.fixture
-async def reports(axonx):
-    async with reports_of(axonx) as reports:
-        yield reports
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,6 @@
 """The reports of other Tasks than backtests, and a table of several runs' metrics."""
 
-import pytest
-
-from tests.reports.sheets import notices, records, reports_of, run_of
-
-
-@pytest.fixture
-async def reports(axonx):
-    async with reports_of(axonx) as reports:
-        yield reports
+from tests.reports.sheets import notices, records, run_of
 
 
 async def test_training_has_its_metrics_its_curve_and_its_top_features(reports, research):
