@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from axonx_bot.settings import DIRECT_MESSAGES, AccessSettings
-from axonx_bot.support.slack_ids import is_direct, is_group
+from axonx_bot.support.slack_ids import is_app, is_direct, is_group
 
 GROUP_SECONDS = 60.0
 
@@ -38,18 +38,26 @@ class Access:
 
     async def refusal(self, user: str, channel: str | None) -> str | None:
         """The wording key of the reason why this person may not use the bot here, if there is one."""
-        channels = self._settings.channels
-        if (
-            channel
-            and channels
-            and channel not in channels
-            and not (is_direct(channel) and DIRECT_MESSAGES in channels)
-        ):
+        if channel and not self.works_in(channel):
             return "access.channel"
         try:
             return None if await self.admits(user) else "access.user"
         except LookupFailed:
             return "access.unknown"
+
+    def works_in(self, channel: str) -> bool:
+        channels = self._settings.channels
+        return not channels or channel in channels or (is_direct(channel) and DIRECT_MESSAGES in channels)
+
+    def lists_app(self, ids: Collection[str]) -> bool:
+        return any(id.upper() in self._settings.apps for id in ids)
+
+    async def is_person(self, user: str) -> bool:
+        """For a message that came through an app. Where Slack does not say, the stricter checks on a person apply."""
+        try:
+            return not is_app(user) and not (await self._directory.person(user)).is_bot
+        except LookupFailed:
+            return True
 
     async def admits(self, user: str) -> bool:
         if self._settings.users:

@@ -1,10 +1,12 @@
 """Turns attached files into something that the model can read, and says what was left out."""
 
+import asyncio
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from axonx_bot.conversation.context import BYTES_PER_TOKEN
-from axonx_bot.conversation.file_readers import as_jpeg
+from axonx_bot.conversation.file_readers import Reading, as_jpeg, as_pages, as_sheets, as_text
 from axonx_bot.conversation.protocols import Chat, FileSkipped
 from axonx_bot.conversation.tags import tag
 from axonx_bot.store.inbox import File
@@ -12,67 +14,60 @@ from axonx_bot.support.isolated import ChildFailed, Isolated
 from axonx_bot.support.text import visible
 from axonx_bot.wording import Words
 
+log = logging.getLogger(__name__)
+
 MAX_FILE_MEGABYTES = 10
 MAX_FILES = 10
+READ_SECONDS = 20
+READ_MEGABYTES = 768
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_WHERE = "a Slack attachment, not in the AxonX workspace: no tool or Task can open it"
 
 
 @dataclass(frozen=True)
+class Attachment:
+    file: File
+    reading: Reading
+    image: bytes = b""
+    """A JPEG."""
+
+    @property
+    def tagged(self) -> str:
+        kind = {"content": self.reading.kind} if self.reading.kind else {}
+        text = self.reading.text if self.reading.kind else self._problem(Words("en"))
+        return tag("file", text, name=self.file.name, **kind, note=_WHERE)
+
+    def remark(self, words: Words) -> str:
+        """For the thread, if the file was cut or skipped."""
+        return f"{visible(self.file.name)}: {self._problem(words)}" if self.reading.problem else ""
+
+    def _problem(self, words: Words) -> str:
+        return words(self.reading.problem, megabytes=MAX_FILE_MEGABYTES, files=MAX_FILES)
+
+
 class Attachments:
-    texts: list[str]
-    """Tagged, for the prompt."""
-    images: list[tuple[str, bytes]]
-    """Each with its media type."""
-    remarks: list[str]
-    """For the thread: a line for each file that was cut or skipped."""
+    def __init__(self, chat: Chat) -> None:
+        self._chat, self._isolated = chat, Isolated(READ_SECONDS, READ_MEGABYTES)
 
+    async def read(self, files: Sequence[File], max_tokens: int) -> list[Attachment]:
+        """One for each file, in order."""
+        taken = files[:MAX_FILES]
+        share = max_tokens * BYTES_PER_TOKEN // max(sum(file.mimetype not in _IMAGE_TYPES for file in taken), 1)
+        read = await asyncio.gather(*(self._read(file, share) for file in taken))
+        return [*read, *(Attachment(file, Reading(problem="file.too_many")) for file in files[MAX_FILES:])]
 
-async def read_attachments(chat: Chat, files: Sequence[File], max_tokens: int, words: Words) -> Attachments:
-    texts, images, remarks = [], [], []
-    limits = {"megabytes": MAX_FILE_MEGABYTES, "files": MAX_FILES}
-    budget = max_tokens * BYTES_PER_TOKEN
-    share = budget // max(sum(file.mimetype not in _IMAGE_TYPES for file in files[:MAX_FILES]), 1)
-    for at, file in enumerate(files):
+    async def _read(self, file: File, limit: int) -> Attachment:
         try:
-            if at >= MAX_FILES:
-                raise FileSkipped("file.too_many")
-            file, data = await chat.download(file, MAX_FILE_MEGABYTES * 2**20)
+            file, data = await self._chat.download(file, MAX_FILE_MEGABYTES * 2**20)
             if file.mimetype in _IMAGE_TYPES:
-                images.append(await _as_image(data))
-                texts.append(tag("file", "The image is attached.", name=file.name))
-                continue
-            whole = _as_text(data)
-            text = _both_ends(whole, share)
-            texts.append(tag("file", text, name=file.name))
-            if text != whole:
-                remarks.append(f"{visible(file.name)}: {words('file.cut')}")
+                image = await self._isolated.run(as_jpeg, data)
+                return Attachment(file, Reading("The image is attached.", "an image"), image)
+            is_workbook = data.startswith(b"PK") and file.name.lower().endswith((".xlsx", ".xlsm"))
+            reader = as_sheets if is_workbook else as_pages if data.startswith(b"%PDF-") else as_text
+            return Attachment(file, await self._isolated.run(reader, data, limit))
         except FileSkipped as skipped:
-            texts.append(tag("file", Words("en")(str(skipped), **limits), name=file.name))
-            remarks.append(f"{visible(file.name)}: {words(str(skipped), **limits)}")
-    return Attachments(texts, images, remarks)
-
-
-def _as_text(data: bytes) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeError:
-        raise FileSkipped("file.not_text") from None
-    if "\0" in text:
-        raise FileSkipped("file.not_text")
-    return text.replace("\r\n", "\n")
-
-
-def _both_ends(text: str, limit: int) -> str:
-    """A table's header is at the start, and a log's error at the end."""
-    data, half = text.encode(), limit // 2
-    if len(data) <= limit:
-        return text
-    gap = f"\n[{len(data) - 2 * half} bytes left out]\n"
-    return data[:half].decode(errors="ignore") + gap + data[-half:].decode(errors="ignore")
-
-
-async def _as_image(data: bytes) -> tuple[str, bytes]:
-    try:
-        return "image/jpeg", await Isolated(20, 768).run(as_jpeg, data)
-    except ChildFailed:
-        raise FileSkipped("file.bad_image") from None
+            return Attachment(file, Reading(problem=str(skipped)))
+        except ChildFailed as error:
+            log.info("Could not read file %s: %s", file.id, str(error).partition("(")[0])  # the rest may quote it
+            problem = "file.bad_image" if file.mimetype in _IMAGE_TYPES else "file.damaged"
+            return Attachment(file, Reading(problem=problem))

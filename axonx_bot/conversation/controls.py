@@ -3,12 +3,15 @@
 from enum import StrEnum
 
 from axonx_bot.conversation.forgetting import Forgetting
+from axonx_bot.conversation.main_box import MAX_THREADS
 from axonx_bot.conversation.queue import TurnQueue
 from axonx_bot.store import Store
-from axonx_bot.store.inbox import Addressee, Item
+from axonx_bot.store.inbox import Addressee, Item, ItemState
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.threads import Thread
+from axonx_bot.store.turns import Ending
 from axonx_bot.support.text import fold
+from axonx_bot.support.workers import RetryAfter
 from axonx_bot.wording import LANGUAGES, Words
 
 
@@ -38,21 +41,34 @@ class Controls:
 
     async def obey(self, control: Control, thread: Thread, item: Item) -> None:
         """The word is discarded last, so after a crash it is obeyed again."""
+        others = self._main_box_threads(thread, item)
+        is_muting = control is Control.MUTE and others is None
         match control:
             case Control.STOP:
-                notice = self._stop(thread, item)
+                notice = self._stop(thread, item) if others is None else self._stop_all(others, item)
             case Control.FORGET:
-                notice = await self._forget(thread, item)
+                notice = await self._forget(thread, item, others)
             case Control.TRACE:
-                notice = self._trace(thread)
+                notice = self._trace(others or [thread])
+            case Control.MUTE if not is_muting:
+                notice = Notice(self._words("control.mute_where"))
             case Control.MUTE | Control.HELP:
                 notice = Notice(self._words(f"control.{control}"))
         with self._store.write():
             self._store.inbox.discard(item.id)
-            if control is Control.MUTE or item.addressee is Addressee.BOT:
-                self._store.threads.set_following(thread.id, control is not Control.MUTE)
+            if is_muting or item.addressee is Addressee.BOT:
+                self._store.threads.set_following(thread.id, not is_muting)
             if notice:
                 self._store.outbox.notice(thread.id, f"message-{item.id}", notice)
+
+    def _main_box_threads(self, thread: Thread, item: Item) -> list[Thread] | None:
+        """A word in the main box of a direct message acts on the threads before it. None for a word said elsewhere."""
+        if not (thread.is_direct and item.ts == thread.ts):
+            return None
+        others = [other for other in self._store.threads.in_channel(thread.channel) if other.ts < thread.ts]
+        if {other.id for other in others} & set(self._store.inbox.threads_with(ItemState.NEW)):
+            raise RetryAfter(0.05)  # each thread is dispatched by itself, and the line before has yet to be
+        return others
 
     def _stop(self, thread: Thread, item: Item) -> Notice | None:
         """A turn that is stopped says so itself."""
@@ -62,16 +78,42 @@ class Controls:
         self._store.outbox.draw(thread.id, Kind.STATUS)  # Slack's Stop button shows only while the status is wrong
         return Notice(self._words("control.nothing_to_stop"))
 
-    async def _forget(self, thread: Thread, item: Item) -> Notice:
-        if item.ts == thread.ts:
-            return Notice(self._words("control.forget_where"))
-        if self._queue.has_turn(thread.id):
-            return Notice(self._words("control.forget_busy"))
-        is_wiped = await self._forgetting.forget(thread.id, read_after_ts=item.ts)
-        return Notice(self._words("control.forget" if is_wiped else "control.forget_later"))
+    def _stop_all(self, threads: list[Thread], item: Item) -> Notice:
+        is_stopping = False
+        for thread in self._busy(threads):
+            self._queue.stop(thread.id, said_at=item.position)
+            turn = self._store.turns.open_in(thread.id)
+            is_stopping |= turn is None or turn.ending is Ending.STOPPED
+        return Notice(self._words("control.stopping" if is_stopping else "control.nothing_to_stop"))
 
-    def _trace(self, thread: Thread) -> Notice:
-        turns = self._store.turns.latest(thread.id, 1)
+    async def _forget(self, thread: Thread, item: Item, others: list[Thread] | None) -> Notice:
+        if item.ts == thread.ts and others is None:
+            return Notice(self._words("control.forget_where"))
+        threads = [thread] if others is None else [other for other in others if self._has_text(other)]
+        if self._busy(threads):
+            return Notice(self._words("control.forget_busy"))
+        is_wiped = True
+        for each in threads:
+            if self._queue.has_turn(each.id):  # it woke while the last one was forgotten, and `obey` begins again
+                raise RetryAfter(0)
+            is_wiped = await self._forgetting.forget(each.id, read_after_ts=item.ts)
+        done = "control.forget" if others is None else "control.forget_all"
+        text = self._words(done if is_wiped else "control.forget_later")
+        if others is None and thread.is_direct and self._store.threads.in_channel(thread.channel)[0].id != thread.id:
+            text += " " + self._words("control.forget_copies")
+        return Notice(text)
+
+    def _has_text(self, thread: Thread) -> bool:
+        return bool(thread.title or thread.session_id) or self._store.inbox.has_text(thread.id)
+
+    def _busy(self, threads: list[Thread]) -> list[Thread]:
+        ids = {*self._store.turns.threads_with_open_turn(), *self._store.inbox.threads_with(ItemState.WAITING)}
+        return [thread for thread in threads if thread.id in ids]
+
+    def _trace(self, threads: list[Thread]) -> Notice:
+        recent = sorted(threads, key=lambda thread: thread.active_at)[-MAX_THREADS:]
+        turns = [turn for thread in recent for turn in self._store.turns.latest(thread.id, 1)]
         if not turns:
             return Notice(self._words("trace.none"))
-        return Notice(self._words("trace.title", turn=turns[0].id), detail="\n".join(turns[0].steps))
+        last = max(turns, key=lambda turn: turn.id)
+        return Notice(self._words("trace.title", turn=last.id), detail="\n".join(last.steps))

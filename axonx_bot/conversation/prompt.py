@@ -1,25 +1,26 @@
 """Writes a turn's message. All that varies between threads goes here, so the system prompt can be cached."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from axonx_bot.agent import Prompt
 from axonx_bot.approvals import describe
-from axonx_bot.conversation.attachments import read_attachments
-from axonx_bot.conversation.context import ContextBudget, newest_that_fit, shortened_to_fit
-from axonx_bot.conversation.protocols import Chat
+from axonx_bot.conversation.attachments import MAX_FILES, Attachments
+from axonx_bot.conversation.context import ContextBudget, shortened_to_fit
+from axonx_bot.conversation.main_box import open_work, recent_exchanges
+from axonx_bot.conversation.protocols import Chat, Past, Quote
+from axonx_bot.conversation.quoting import first_and_newest, local_time, quotations
 from axonx_bot.conversation.tags import news, tag
-from axonx_bot.service import LOCAL
 from axonx_bot.store import Store
-from axonx_bot.store.inbox import Item
+from axonx_bot.store.inbox import UNEDITED, File, Item
 from axonx_bot.store.outbox import Notice
 from axonx_bot.store.threads import Thread
 from axonx_bot.store.turns import Turn
+from axonx_bot.support.slack_ids import is_app
 from axonx_bot.support.text import shorten
 from axonx_bot.wording import Words
 
 MAX_QUOTED = 50
-MAX_QUOTE_CHARS = 2000
-MAX_RUNS = 30
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Question:
     plain: str = ""
     """Only what people wrote to the bot."""
     last_words: str = ""
+    earlier: str | None = None
+    """What a new session is told of the thread's past. None for a session that knows it."""
 
     @property
     def is_follow_up(self) -> bool:
@@ -43,52 +46,85 @@ class Question:
 class Prompts:
     def __init__(self, store: Store, chat: Chat, budget: ContextBudget, words: Words, keep_turns: int) -> None:
         self._store, self._chat, self._budget, self._words, self._keep_turns = store, chat, budget, words, keep_turns
+        self._attachments = Attachments(chat)
 
     async def question(self, turn: Turn) -> Question:
-        chat, room, items = self._chat, self._budget.room, self._store.inbox.of_turn(turn.id)
-        overheard = [item for item in items if item.ts and not item.is_asking][-MAX_QUOTED:]
+        thread, room, items = (
+            self._store.threads.get(turn.thread_id),
+            self._budget.room,
+            self._store.inbox.of_turn(turn.id),
+        )
+        asides = [item for item in items if item.ts and not item.is_asking]
         asking = [item for item in items if item.ts and item.is_asking]
         spoken = [item for item in items if item.is_asking or not item.ts]
-        texts = {item.id: await chat.decode(item.text) if item.ts else item.text for item in (*overheard, *spoken)}
+        texts = {item.id: await self._chat.decode(item.text) if item.ts else item.text for item in spoken}
+        past = None if thread.session_turns else await self._past(thread, turn)
+        overheard = [await self._aside(item) for item in first_and_newest(asides, MAX_QUOTED)]
+        around = [*reversed(overheard), *reversed(past.quotes if past else ())]
+        worded = [*(texts[item.id] for item in asking), *(quote.text for quote in around)]
+        linked = await self._chat.linked(worded, turn.user, thread)
 
-        async def tagged(item: Item) -> str:
-            if item.ts is None:
-                return news(item.text, item.quoted)
-            name = await chat.name(item.user)
-            if item.is_asking:
-                return tag("message", texts[item.id], name=name, user=item.user)
-            return tag("quoted", shorten(texts[item.id], MAX_QUOTE_CHARS), name=name, note="not addressed to you")
-
-        quotes = newest_that_fit([await tagged(item) for item in overheard], room // 8)
-        said = [await tagged(item) for item in spoken]
-        files = await read_attachments(chat, [file for item in asking for file in item.files], room // 4, self._words)
-        if files.remarks:
-            notice = Notice(self._words("file.title"), "\n".join(files.remarks))
+        # The files that the bot was handed come first, and only of those is the thread told what was left out.
+        handed = list(dict.fromkeys(file for item in asking for file in item.files))
+        others = list(dict.fromkeys(file for quote in (*linked, *around) for file in quote.files if file not in handed))
+        files = [*handed, *others[: max(MAX_FILES - len(handed), 0)]]
+        attached = await self._attachments.read(files, room // 4)
+        if remarks := [remark for each in attached[: len(handed)] if (remark := each.remark(self._words))]:
+            notice = Notice(self._words("file.title"), "\n".join(remarks))
             self._store.outbox.notice(turn.thread_id, f"files-{turn.id}", notice)
+
+        said = [await self._spoken(item, texts[item.id]) for item in spoken]
+        quotes = [
+            quotations(overheard, room // 8, files, len(asides) - len(overheard)),
+            quotations(linked, room // 8, files),
+        ]
+        text = "\n".join(filter(None, [*quotes, *(each.tagged for each in attached), *said]))
         return Question(
-            prompt=Prompt("\n".join([*quotes, *files.texts, *said]), files.images),
+            prompt=Prompt(text, [("image/jpeg", each.image) for each in attached if each.image]),
             spoken="\n".join(said),
             plain="\n".join(texts[item.id] or " ".join(file.name for file in item.files) or "…" for item in asking),
             last_words=texts[items[-1].id].partition("\n")[0][:200],
+            earlier=None if thread.session_turns else self._earlier(past, files),
         )
 
     async def whole(self, thread: Thread, turn: Turn, briefing: str, question: Question) -> Prompt:
         """The question, after whatever the thread's session does not know."""
-        missed = [await self._earlier_messages(thread, turn), self._recap(thread), self._already_requested(turn)]
+        earlier = question.earlier
+        if earlier is None and not thread.session_turns:  # the session was replaced during the turn
+            earlier = self._earlier(await self._past(thread, turn), ())
+        missed = [earlier, self._recap(thread), self._already_requested(turn)]
         return replace(question.prompt, text="\n".join(filter(None, [*missed, briefing, question.prompt.text])))
 
-    async def _earlier_messages(self, thread: Thread, turn: Turn) -> str:
+    async def _name(self, item: Item) -> str:
+        return item.app.name or "an app" if item.app and is_app(item.user) else await self._chat.name(item.user)
+
+    async def _spoken(self, item: Item, text: str) -> str:
+        if item.ts is None:
+            return news(item.text, item.quoted)
+        time = local_time(item.position, await self._chat.timezone(item.user))
+        note = {"note": "an app, not a person"} if is_app(item.user) else {}
+        return tag("message", text, name=await self._name(item), user=item.user, time=time, **note)
+
+    async def _aside(self, item: Item) -> Quote:
+        note = "an earlier message, as it has since been edited" if item.edit_of else "not addressed to you"
+        return Quote(await self._name(item), await self._chat.decode(item.text), note, item.files)
+
+    async def _past(self, thread: Thread, turn: Turn) -> Past | None:
         """For a new session: the thread before the bot was mentioned, or before its session was lost."""
-        if thread.session_turns:
-            return ""
-        own = {item.ts for item in self._store.inbox.of_turn(turn.id) if item.ts}
-        if thread.ts in own:  # the turn that began the thread has nothing before it
-            return ""
-        quotes = await self._chat.history(thread, own | self._store.inbox.timestamps(thread.id), MAX_QUOTED)
-        if quotes is None:
+        items = self._store.inbox.of_turn(turn.id)
+        own = {ts for item in items for ts in (item.ts, item.edit_of) if ts}
+        if any(
+            item.ts == thread.ts and item.is_asking and (thread.is_direct or item.edited_ts == UNEDITED)
+            for item in items
+        ):
+            # The turn that began the thread has nothing before it there.
+            return Past(await recent_exchanges(self._store, self._chat, thread) if thread.is_direct else [])
+        return await self._chat.history(thread, own | self._store.inbox.timestamps(thread.id), MAX_QUOTED)
+
+    def _earlier(self, past: Past | None, read: Collection[File]) -> str:
+        if past is None:
             return news("The earlier messages of this thread could not be read.")
-        tagged = [tag("quoted", shorten(q.text, MAX_QUOTE_CHARS), name=q.name, note="earlier") for q in quotes]
-        return "\n".join(newest_that_fit(tagged, self._budget.room // 4))
+        return quotations(past.quotes, self._budget.room // 4, read, past.left_out)
 
     def _recap(self, thread: Thread) -> str:
         """For the first turn after a summary, or of a new session in an old thread: what a summary might lose."""
@@ -99,18 +135,13 @@ class Prompts:
             f"{turn.question}\n{tag('earlier', turn.answer, name='you')}"
             for turn in reversed(store.turns.latest(thread.id, self._keep_turns))
         ]
-        runs = store.runs.in_thread(thread.id, MAX_RUNS)
-        facts = [
-            *map(describe, store.requests.open_in(thread.id)),
-            *(f"Task {run.task_id} on {run.target or LOCAL}: {run.state}." for run in runs),
-        ]
         kept = shortened_to_fit(exchanges, self._budget.room // 4)
         if kept:
             heading = (
                 f"The last {len(kept)} exchange(s) follow, word for word unless marked. They are already answered."
             )
             kept.insert(0, news(heading))
-        if facts:
+        if facts := open_work(store, thread.id):
             kept.append(news("This thread's open requests and Tasks:", "\n".join(facts)))
         return "\n".join(kept)
 

@@ -1,6 +1,6 @@
 """What a conversation needs of Slack, as two protocols, so that no Slack type gets in here."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
@@ -22,6 +22,16 @@ class FileSkipped(Exception):
 class Quote:
     name: str
     text: str
+    note: str
+    """Where it was said, for the model."""
+    files: tuple[File, ...] = ()
+
+
+@dataclass(frozen=True)
+class Past:
+    quotes: list[Quote]
+    left_out: int = 0
+    """How many messages stand between the first quote and the second."""
 
 
 class Reply(Protocol):
@@ -53,9 +63,14 @@ class Chat(Protocol):
 
     async def name(self, user: str) -> str: ...
 
+    async def timezone(self, user: str) -> str: ...
+
     async def decode(self, text: str) -> str: ...
 
-    async def history(self, thread: Thread, skip: Collection[str], limit: int) -> list[Quote] | None:
-        """The thread's last messages, oldest first, or None if Slack would not give them."""
+    async def history(self, thread: Thread, skip: Collection[str], limit: int) -> Past | None:
+        """The thread's first and last messages, oldest first, or None if Slack would not give them."""
+
+    async def linked(self, texts: Sequence[str], user: str, thread: Thread) -> list[Quote]:
+        """One for each link to a Slack message: the message if this person may show it here, or else why not."""
 
     async def download(self, file: File, limit: int) -> tuple[File, bytes]: ...

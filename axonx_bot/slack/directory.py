@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from axonx_bot.approvals.access import LookupFailed, Person
 from axonx_bot.ops.recording import Recorder
 from axonx_bot.slack.api import Api, Identity, SlackError
+from axonx_bot.support.slack_ids import is_app
 
 CACHE_SECONDS = 600.0
 LOOKUP_SECONDS = 20.0
@@ -24,6 +25,8 @@ class SlackDirectory:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def person(self, user: str) -> Person:
+        if is_app(user):  # users.info knows no bot IDs
+            return Person(user, self._me.team, is_member=False, is_bot=True)
         found = (await self._look_up("users.info", "user", user, CACHE_SECONDS))["user"]
         profile, team = found.get("profile", {}), found.get("team_id", "")
         enterprise = (found.get("enterprise_user") or {}).get("enterprise_id")
@@ -37,7 +40,7 @@ class SlackDirectory:
             bool(found.get("is_bot")),
             _timezone(found.get("tz")),
         )
-        self._recorder.person(user, person.name, person.is_member)
+        self._recorder.person(user, person.name, person.is_member, person.is_bot, person.timezone)
         return person
 
     async def members(self, group: str, max_age: float) -> Collection[str]:
@@ -50,6 +53,12 @@ class SlackDirectory:
             return (await self.person(user)).name
         except LookupFailed:
             return user
+
+    async def timezone(self, user: str) -> str:
+        try:
+            return (await self.person(user)).timezone
+        except LookupFailed:
+            return ""
 
     async def team(self, user: str) -> str:
         try:

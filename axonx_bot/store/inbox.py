@@ -3,10 +3,12 @@
 A message's row outlives its text, because the row is what stops a redelivery from being answered twice.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from axonx_bot.store.table import Table
+
+UNEDITED = "0"
 
 
 class Addressee(StrEnum):
@@ -27,6 +29,7 @@ class ItemState(StrEnum):
 
 
 _ERASED = {"state": ItemState.DONE, "text": "", "quoted": "", "files": ()}
+_WAS_ACCEPTED = "(is_asking OR +state = 'waiting')"
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,19 @@ class File:
 
 
 @dataclass(frozen=True)
+class App:
+    """What a message was posted through: a Workflow, another bot, or a program that holds a person's token."""
+
+    bot_id: str
+    name: str
+    other_ids: tuple[str, ...] = ()
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (*self.other_ids, self.bot_id)
+
+
+@dataclass(frozen=True)
 class Message:
     channel: str
     thread_ts: str
@@ -51,6 +67,8 @@ class Message:
     addressee: Addressee
     client_msg_id: str | None = None
     files: tuple[File, ...] = ()
+    edited_ts: str = UNEDITED
+    app: App | None = None
 
 
 @dataclass(frozen=True)
@@ -71,13 +89,18 @@ class Item:
     is_asking: bool
     """Whether it started its turn, or only came along as context."""
     received_at: float
+    turn_id: int | None
+    edited_ts: str
+    edit_of: str | None
+    """A message that is edited after its turn gets a second row, in which this is the message's own `ts`."""
+    app: App | None
 
 
 class Inbox(Table[Item]):
     name = "inbox"
-    json_columns = ("files",)
+    json_columns = ("files", "app")
 
-    def add(self, thread_id: int, message: Message) -> bool:
+    def add(self, thread_id: int, message: Message, edit_of: str | None = None) -> bool:
         """False for a message that is already here."""
         return bool(
             self._insert(
@@ -92,8 +115,29 @@ class Inbox(Table[Item]):
                 addressee=message.addressee,
                 state=ItemState.NEW,
                 received_at=self._now(),
+                edited_ts=message.edited_ts,
+                edit_of=edit_of,
+                app=message.app,
             )
         )
+
+    def add_edit(self, thread_id: int, message: Message) -> None:
+        self.add(thread_id, replace(message, ts=message.edited_ts, client_msg_id=None), edit_of=message.ts)
+
+    def versions(self, thread_id: int, ts: str) -> list[Item]:
+        """A message's row, and those of its later edits."""
+        first = self._select("thread_id = ? AND ts = ?", thread_id, ts)
+        return first and [*first, *self._select("thread_id = ? AND edit_of = ? ORDER BY id", thread_id, ts)]
+
+    def revise(self, id: int, message: Message) -> None:
+        self._set(id, text=message.text, files=message.files, edited_ts=message.edited_ts)
+
+    def address_to_bot(self, item: Item) -> None:
+        state = ItemState.NEW if item.state is ItemState.CONTEXT else item.state
+        self._set(item.id, addressee=Addressee.BOT, state=state)
+
+    def credit_to_app(self, id: int, app: App) -> None:
+        self._set(id, user=app.bot_id)
 
     def add_news(self, thread_id: int, user: str, text: str, *, quoted: str = "", starts_turn: bool = False) -> None:
         """The model trusts `text`, so the words of a Task, a Job or a person go in `quoted`.
@@ -112,13 +156,16 @@ class Inbox(Table[Item]):
     def has_messages(self, thread_id: int) -> bool:
         return self._first("thread_id = ? AND ts IS NOT NULL", thread_id) is not None
 
+    def has_text(self, thread_id: int) -> bool:
+        return self._exists("thread_id = ? AND (+text != '' OR +files != '[]')", thread_id)
+
     def has_copy_of(self, message: Message) -> bool:
         """Slack has been seen to deliver one send under two timestamps, which outside a thread means two threads."""
         where = "user = ? AND received_at > ? AND client_msg_id = ?"
         return bool(self._count(where, message.user, self._now() - 600, message.client_msg_id))
 
     def is_waiting(self, thread_id: int, ts: str) -> bool:
-        return bool(self._count("thread_id = ? AND ts = ? AND +state = 'waiting'", thread_id, ts))
+        return bool(self._count("thread_id = ? AND state = 'waiting' AND ? IN (ts, edit_of)", thread_id, ts))
 
     def timestamps(self, thread_id: int) -> set[str]:
         """Of the messages that the agent has yet to hear."""
@@ -149,6 +196,19 @@ class Inbox(Table[Item]):
         where = "user = ? AND received_at > ? AND id < ? AND ts IS NOT NULL AND abs(position - ?) < 60"
         return self._count(where, item.user, item.received_at - 60, item.id, item.position)
 
+    def last_by_a_person(self, thread_id: int) -> int:
+        """The row's ID, or 0."""
+        sql = "SELECT coalesce(max(id), 0) FROM inbox WHERE thread_id = ? AND ts IS NOT NULL AND app = 'null'"
+        return int(self._column(sql, thread_id)[0])
+
+    def asked_by_apps_after(self, thread_id: int, id: int) -> int:
+        return self._count(f"thread_id = ? AND id > ? AND app != 'null' AND {_WAS_ACCEPTED}", thread_id, id)
+
+    def asked_in_hour_before(self, item: Item, app: App) -> int:
+        """Through apps, under this app's name or this person's."""
+        where = f"user IN (?, ?) AND received_at > ? AND abs(position - ?) < 3600 AND app != 'null' AND {_WAS_ACCEPTED}"
+        return self._count(where, item.user, app.bot_id, item.received_at - 3600, item.position)
+
     def accept(self, id: int) -> None:
         self._set(id, state=ItemState.WAITING)
 
@@ -165,7 +225,7 @@ class Inbox(Table[Item]):
 
     def withdraw(self, thread_id: int, ts: str) -> None:
         """Discard a message, unless a turn has taken it up."""
-        where = "thread_id = ? AND ts = ? AND +state != 'done'"
+        where = "thread_id = ? AND ? IN (ts, edit_of) AND +state != 'done'"
         self._update(where, [thread_id, ts], **_ERASED)
 
     def discard(self, id: int) -> None:

@@ -105,6 +105,14 @@ class Threads(Table[Thread]):
         where = "active_at >= ? AND NOT deleted ORDER BY active_at > ?, active_at DESC LIMIT ?"
         return self._select(where, min([now, *ours, *slacks]) - seconds, now, limit)
 
+    def in_channel(self, channel: str) -> list[Thread]:
+        return self._select("channel = ? ORDER BY ts DESC", channel)
+
+    def before_in_channel(self, thread: Thread, seconds: float, limit: int) -> list[Thread]:
+        """Those that began before this one and were lately active, the newest first."""
+        where = "channel = ? AND ts < ? AND +active_at > ? AND NOT deleted ORDER BY ts DESC LIMIT ?"
+        return self._select(where, thread.channel, thread.ts, self._now() - seconds, limit)
+
     def recent_of(self, user: str, limit: int) -> list[Thread]:
         return self._select(
             "started_by = ? AND title != '' AND NOT deleted ORDER BY active_at DESC LIMIT ?", user, limit

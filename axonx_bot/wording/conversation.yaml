@@ -6,6 +6,18 @@ access.channel: ["Sorry, I am not set up to work in this conversation.", "抱歉
 access.unknown:
   - "Slack would not tell me whether you may use this bot, so I did nothing. Please try again."
   - "无法从 Slack 确认你的权限，所以没有处理。请再试一次。"
+access.app:
+  - "I did not answer, because that message was posted through an app. Type it yourself, or ask whoever runs this bot to add {id} to access.apps."
+  - "这条消息是通过应用发出的，所以我没有回答。请直接发送，或请管理员把 {id} 加入 access.apps。"
+refusal.app_needs_approver:
+  - "An app asked for this, and an app cannot approve. It needs a rule that names approvers."
+  - "这是应用发起的请求，而应用不能批准。需要有规则为它指定审批人。"
+limit.apps_in_a_row:
+  - "I have answered apps {limit} times in a row here, and will answer them again once a person has written."
+  - "我已在这里连续回答应用 {limit} 次，等有人发言后才会继续回答应用。"
+limit.app_hour:
+  - "I am not answering this app for now: the limit is {limit} mentions an hour from one app."
+  - "暂时不再回答这个应用：每个应用每小时最多 @ 我 {limit} 次。"
 limit.rate:
   - "I did not take that message: the limit is {limit} a minute from one person. Please send it again shortly."
   - "这条消息没有被接收：每人每分钟最多 {limit} 条。请稍后重发。"
@@ -26,6 +38,16 @@ control.mute: ["Muted. Mention me when you want me back in this thread.", "已�
 control.forget:
   - "I have deleted this thread's session and the text that I stored. The audit trail and running Tasks stay."
   - "已删除本话题的会话和我保存的文字。审计记录和运行中的任务保持不变。"
+control.stopping: ["I am stopping my answer in the thread above.", "正在停止上面话题里的回复。"]
+control.mute_where:
+  - "I muted nothing, since every line here is for me. To keep me quiet in a thread, say `mute` inside it."
+  - "没有静音：这里的每条消息都是发给我的。要让我在某个话题里保持安静，请在那个话题里说 `静音`。"
+control.forget_all:
+  - "I have deleted the sessions and the stored text of all our direct messages. The audit trail and running Tasks stay."
+  - "已删除我们所有私信的会话和我保存的文字。审计记录和运行中的任务保持不变。"
+control.forget_copies:
+  - "Later threads here may have been told of this one. To delete those too, say `forget` outside any thread."
+  - "之后的话题可能引用过本话题的内容。要一并删除，请在话题之外说 `忘记`。"
 control.forget_where:
   - "I deleted nothing. Each thread is its own session, so say `forget` inside the thread that I should forget."
   - "没有删除任何内容。每个话题是一个独立的会话，请在要忘记的话题里说 `忘记`。"

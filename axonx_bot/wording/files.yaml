@@ -6,8 +6,14 @@ file.too_many:
   - "skipped, because I read at most {files} files at a time."
   - "已跳过，每次最多读取 {files} 个文件。"
 file.not_text:
-  - "skipped, because it is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image."
-  - "已跳过，既不是 UTF-8 文本，也不是 PNG、JPEG、GIF 或 WebP 图片。"
+  - "skipped, because it is not text, xlsx, PDF, or a PNG, JPEG, GIF or WebP image."
+  - "已跳过，不是文本、xlsx、PDF，也不是 PNG、JPEG、GIF 或 WebP 图片。"
+file.only_start: ["it is long, so I read only its start.", "内容较长，只读取了开头。"]
+file.damaged: ["skipped, because it is damaged or too large to open.", "已跳过，文件已损坏或大到无法打开。"]
+file.locked: ["skipped, because it needs a password.", "已跳过，文件需要密码。"]
+file.no_text:
+  - "skipped, because the PDF holds no text. If it is a scan, send its pages as images."
+  - "已跳过，PDF 里没有文字。如果是扫描件，请以图片形式发送。"
 file.bad_image: ["skipped, because the image is damaged or too large to open.", "已跳过，图片已损坏或尺寸过大。"]
 file.external: ["skipped, because it is not stored in Slack.", "已跳过，文件不在 Slack 上。"]
 file.unavailable:

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 from axonx_bot.sandbox.model import Step
 
@@ -11,7 +12,8 @@ def hold(world, words, *deltas):
 
 
 def prompts(world):
-    return [request.prompt for request in world.model.requests if request.position == 0]
+    """Each turn's first prompt, without the times, which differ from run to run."""
+    return [re.sub(r' time="[^"]*"', "", request.prompt) for request in world.model.requests if request.position == 0]
 
 
 async def heard(world, words):

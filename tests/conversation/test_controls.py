@@ -134,14 +134,6 @@ async def test_a_mention_unmutes_with_every_control_word_but_mute_and_the_stop_b
     assert len(prompts(bot)) == 1
 
 
-@pytest.mark.parametrize(("first", "turns"), [("mute", 0), ("trace", 1), ("stop", 1), ("forget", 1)])
-async def test_only_mute_makes_a_new_direct_message_thread_need_a_mention(bot, first, turns):
-    root = await bot.slack.say(ALICE, first, channel="DALICE")
-    await bot.quiet()
-    await bot.ask("a note to myself", thread=root)
-    assert len(bot.model.requests) == turns
-
-
 async def test_forget_outside_a_thread_does_not_claim_to_have_deleted_anything(bot):
     await bot.ask("my alpha is momentum")
     [notice] = said(bot, await bot.ask("forget"))

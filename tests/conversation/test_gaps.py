@@ -41,7 +41,14 @@ async def test_after_days_away_every_missed_reply_is_answered_and_none_is_taken_
     await bot.start()
     await heard(bot, "missed 64")
     await bot.quiet()
-    assert [text for text in asked(bot) if "aside" not in text] == ["hello", "missed 62", "missed 63", "missed 64"]
+    left_out = "12 message(s) are left out here."
+    assert [text for text in asked(bot) if "aside" not in text] == [
+        "hello",
+        left_out,
+        "missed 62",
+        "missed 63",
+        "missed 64",
+    ]
     assert bot.told(ALICE) == []
 
 

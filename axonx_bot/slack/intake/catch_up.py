@@ -56,8 +56,7 @@ class CatchUp:
         try:
             thread = self._store.threads.get(thread_id)
             for event in await self._history.after(thread, max(thread.since_ts, thread.read_after_ts, key=Decimal)):
-                # An edit is no new message, but a missed message is still missed after it has been edited.
-                self._receive({**event, "channel": thread.channel, "edited": None})
+                self._receive({**event, "channel": thread.channel})
         except Exception as error:
             if wanted.failures >= MAX_FAILURES:
                 log.error("Gave up catching up on thread %d: %r", thread_id, error)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from axonx_bot.slack.directory import SlackDirectory
+from axonx_bot.slack.intake.block_text import words_in
 from axonx_bot.slack.output.blocks import escape
 
 MAX_LOOKUPS = 30
@@ -40,37 +41,38 @@ def plain(text: str, names: Mapping[str, str] | None = None) -> str:
 
 
 def text_of(message: Mapping[str, Any]) -> str:
-    """A message's encoded text, with what Slack keeps outside `text`.
-
-    That is our own Markdown, a pasted table, a forwarded message, or the body of another app's alert.
-    """
-    attachments = message.get("attachments") or ()
-    blocks = [block for holder in (message, *attachments) for block in holder.get("blocks") or ()]
-    markdown = [escape(block["text"]) for block in blocks if block.get("type") == "markdown"]
-    own = "\n".join(markdown) or message.get("text") or ""
-    if message.get("bot_id") and not markdown and own.endswith("…"):
-        # Slack hands our Markdown back as rich text, and `text` is only the start that a notification shows.
-        own = "\n".join(escape(_cell(block)) for block in blocks if block.get("type") == "rich_text") or own
-    sections = [block["text"]["text"] for block in blocks if block.get("type") == "section" and "text" in block]
-    tables = [escape(_table(block.get("rows") or [])) for block in blocks if block.get("type") == "table"]
-    parts = [own, *(section for section in sections if section not in own), *tables, *map(_quoted, attachments)]
-    return "\n\n".join(filter(None, parts))
+    """All the words that a person sees in a message, encoded, wherever Slack keeps them."""
+    text, blocks = message.get("text") or "", message.get("blocks") or []
+    if text and not message.get("bot_id"):  # Slack makes a person's `text` from their rich text
+        blocks = [block for block in blocks if block.get("type") != "rich_text"]
+    return "\n\n".join(
+        filter(None, [*_either_or_both(text, words_in(blocks)), *map(_attached, attachments_of(message))])
+    )
 
 
-def _quoted(attachment: Mapping[str, Any]) -> str:
-    lines = "\n".join(attachment.get(key) or "" for key in ("author_name", "pretext", "title", "text")).split("\n")
-    return "\n".join(f"&gt; {line}" for line in lines if line)
+def attachments_of(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """Without Slack's previews of linked messages, which not everyone may see. A forward is its sender's choice."""
+    return [each for each in message.get("attachments") or () if each.get("is_share") or not each.get("is_msg_unfurl")]
 
 
-def _table(rows: list[list[Any]]) -> str:
-    cells = [[_cell(cell).replace("|", "\\|").replace("\n", " ") for cell in row] for row in rows]
-    ruled = [cells[0], ["---"] * len(cells[0]), *cells[1:]] if cells else []
-    return "\n".join(f"| {' | '.join(row)} |" for row in ruled)
+def _either_or_both(text: str, drawn: str) -> list[str]:
+    """Beside blocks, `text` is mostly a copy of them or of their start, for notifications."""
+    if _letters(text) in _letters(drawn) and drawn:
+        return [drawn]
+    return [part for part in (text, drawn) if part]
 
 
-def _cell(node: Mapping[str, Any] | None) -> str:
-    if not node:
-        return ""
-    if "elements" in node:
-        return "".join(map(_cell, node["elements"]))
-    return str(next((node[key] for key in ("text", "value", "url", "user_id", "name") if key in node), ""))
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", plain(text))
+
+
+def _attached(attachment: Mapping[str, Any]) -> str:
+    if all(key in ("blocks", "id", "fallback") for key in attachment) and attachment.get("blocks"):
+        return words_in(attachment["blocks"])  # such as a pasted table
+    forwarded = words_in([(each.get("message") or {}).get("blocks") for each in attachment.get("message_blocks") or ()])
+    text = "\n".join(_either_or_both(attachment.get("text") or "", forwarded))
+    words = words_in({**attachment, "text": text})
+    fallback = attachment.get("fallback") or ""
+    if not (text or attachment.get("blocks")) and _letters(fallback) not in _letters(words):
+        words = f"{fallback}\n{words}"
+    return "\n".join(f"&gt; {line}" for line in words.split("\n") if line)

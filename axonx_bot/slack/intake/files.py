@@ -1,6 +1,8 @@
 """Downloads an attached file. The bot's token goes to Slack's own hosts and no others, redirects included."""
 
+import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -8,11 +10,23 @@ from yarl import URL
 
 from axonx_bot.conversation import FileSkipped
 from axonx_bot.slack.api import Api, SlackError
+from axonx_bot.slack.intake.decoding import attachments_of
 from axonx_bot.store.inbox import File
 
-FILE_HOSTS = ("files.slack.com", "files.slack-gov.com")
+# Enterprise Grid redirects to files-origin, which wants the token too.
+FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com")
+RETRY_PAUSES = (0.5, 1.5)
 MAX_REDIRECTS = 3
 _TIMEOUT = aiohttp.ClientTimeout(total=60)
+
+
+class _NotReady(Exception):
+    """Slack announces a file before it has scanned it, and meanwhile gives an error or its sign-in page."""
+
+
+def files_of(message: Mapping[str, Any]) -> tuple[File, ...]:
+    """Its own, and those of the messages that it forwards."""
+    return tuple(file_of(file) for holder in (message, *attachments_of(message)) for file in holder.get("files") or ())
 
 
 def file_of(file: Mapping[str, Any]) -> File:
@@ -35,13 +49,23 @@ def is_slacks(url: URL, api_url: str) -> bool:
 
 
 async def download(api: Api, file: File, limit: int) -> tuple[File, bytes]:
+    for pause in (0, *RETRY_PAUSES):
+        await asyncio.sleep(pause)
+        with suppress(_NotReady):
+            return await _fetch(api, file, limit)
+    raise FileSkipped("file.unavailable")
+
+
+async def _fetch(api: Api, file: File, limit: int) -> tuple[File, bytes]:
     try:
         if not file.url:
             file = file_of((await api.retrying("files.info", file=file.id))["file"])
+        if not file.url:
+            raise _NotReady
         if file.size > limit:
             raise FileSkipped("file.too_large")
         url, headers = URL(file.url), {"Authorization": f"Bearer {api.settings.bot_token}"}
-        if file.is_external or (file.url and not is_slacks(url, api.settings.api_url)):
+        if file.is_external or not is_slacks(url, api.settings.api_url):
             raise FileSkipped("file.external")
         for _ in range(MAX_REDIRECTS):
             if not is_slacks(url, api.settings.api_url):
@@ -52,15 +76,17 @@ async def download(api: Api, file: File, limit: int) -> tuple[File, bytes]:
                 if "Location" not in response.headers:
                     return file, await _body(response, file, limit)
                 url = url.join(URL(response.headers["Location"]))
-    except (SlackError, aiohttp.ClientError, TimeoutError, ValueError) as error:
+    except (TimeoutError, ValueError) as error:
         raise FileSkipped("file.unavailable") from error
+    except (SlackError, aiohttp.ClientError) as error:
+        raise _NotReady from error
     raise FileSkipped("file.unavailable")
 
 
 async def _body(response: aiohttp.ClientResponse, file: File, limit: int) -> bytes:
     is_login_page = response.content_type == "text/html" and "html" not in file.mimetype
     if response.status != 200 or is_login_page:
-        raise FileSkipped("file.unavailable")
+        raise _NotReady
     data = bytearray()
     async for chunk in response.content.iter_any():
         data += chunk

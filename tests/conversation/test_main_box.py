@@ -1,0 +1,53 @@
+"""Lines typed in the main box of a direct message, where each starts a thread."""
+
+from tests.conversation.helpers import heard, hold, prompts, said
+from tests.conversation.test_controls import STOPPED, files_holding
+from tests.world import ALICE, BOB
+
+
+async def type_in(world, text, user=ALICE):
+    line = await world.slack.say(user, text, channel="D" + user[1:])
+    await world.quiet()
+    return line
+
+
+async def test_a_line_knows_the_exchanges_before_it_and_trace_and_forget_act_on_them(bot):
+    bot.model.on("second one", "Training it.")
+    bot.model.on("which avocet", "1. ridge 2. boosting")
+    await bot.ask("in a channel")
+    await type_in(bot, "not Alice's", BOB)
+    first = await type_in(bot, "which avocet is best?")
+    await type_in(bot, "the second one")
+    assert prompts(bot)[-1].split("\n")[1::3] == ["which avocet is best?", "1. ridge 2. boosting", "the second one"]
+    assert said(bot, await type_in(bot, "trace"))[0].startswith("The steps of turn 4:")
+
+    await bot.ask("and the first?", thread=first)
+    assert "ridge" in bot.model.requests[-1].text and "quoted" not in prompts(bot)[-1]
+    await bot.ask("forget", thread=first)
+    assert said(bot, first)[-1].endswith("say `forget` outside any thread.") and files_holding(bot, "avocet")
+
+    assert "all our direct messages" in said(bot, await type_in(bot, "forget"))[0]
+    assert files_holding(bot, "avocet") == [] != files_holding(bot, "not Alice's")
+    await type_in(bot, "anew")
+    assert prompts(bot)[-1] == '<message name="Alice" user="UALICE">\nanew\n</message>'
+
+
+async def test_stop_ends_the_answer_that_is_running_and_no_word_claims_what_it_did_not_do(bot):
+    hold(bot, "essay", "Once upon", " a time")
+    bot.model.on("shorter", "Short.")
+    essay = await bot.slack.say(ALICE, "an essay", channel="DALICE")
+    await bot.shown(essay, "Once upon")
+    await bot.shown(await bot.slack.say(BOB, "stop", channel="DBOB"), "not working on anything")
+    await bot.shown(await bot.slack.say(ALICE, "forget", channel="DALICE"), "still answering")
+    await bot.slack.say(ALICE, "shorter", channel="DALICE")
+    await heard(bot, 'being answered in its own thread">\nan essay')
+
+    assert said(bot, await type_in(bot, "stop")) == ["I am stopping my answer in the thread above."]
+    assert said(bot, essay) == ["Once upon", STOPPED]
+    assert "not working on anything" in said(bot, await type_in(bot, "stop"))[0]
+
+    mute = await type_in(bot, "mute")
+    assert said(bot, mute)[0].startswith("I muted nothing")
+    await bot.ask("mute", thread=mute)
+    await bot.ask("a note to myself", thread=mute)
+    assert len(said(bot, mute)) == 2 and bot.answers(mute) == []
