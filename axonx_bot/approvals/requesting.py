@@ -18,7 +18,7 @@ from axonx_bot.store.requests import Content, Request, RequestState
 from axonx_bot.store.steps import NewStep
 from axonx_bot.store.threads import Thread
 from axonx_bot.support.refusals import Refusal
-from axonx_bot.support.slack_ids import is_direct
+from axonx_bot.support.slack_ids import is_app, is_direct
 from axonx_bot.wording import Words
 
 
@@ -138,6 +138,8 @@ class RequestMaker:
             action, self._words
         ):
             return refusal
+        if is_app(requesters[0]) and not self._policy.terms(action).approvers:
+            return Refusal(self._words("refusal.app_needs_approver"))
         if not self._policy.can_be_met(action, requesters):
             return Refusal(self._words("refusal.no_quorum"))
         try:

@@ -20,6 +20,7 @@ VERSION = 1
 POLICY = {"access", "approvals", "routes", "plans", "tasks", "turns", "context"}
 """The keys of axonx-bot.yaml that a recording carries. The others name the host's files, ports or model."""
 _LONG = 100
+_OF_AN_APP = ("bot_id", "app_id", "workflow_id", "username", "bot_profile", "blocks")
 _RUN_BUTTONS = ("log", "cancel", "again")
 
 type Line = dict[str, Any]
@@ -53,7 +54,7 @@ class Recorder:
             raise SetupError(f"--record: cannot write {self._path}: {error.strerror}") from error
 
     def write(self, type: str, **fields: Any) -> None:
-        """What a person did: an `event` that brings a message, a `click`, a `form` or a `command`."""
+        """What a person did: an `event` that brings a message, an `edit`, a `click`, a `form` or a `command`."""
         if not self._path:
             return
         if type == "event":
@@ -76,8 +77,9 @@ class Recorder:
     def label(self, route: str | None) -> None:
         self._add({"type": "label", "route": route})
 
-    def person(self, id: str, name: str, is_member: bool) -> None:
-        self._add_once({"type": "person", "id": id, "name": name, **_without_blanks(guest=not is_member)})
+    def person(self, id: str, name: str, is_member: bool, is_bot: bool = False, timezone: str = "") -> None:
+        facts = _without_blanks(guest=not is_member, bot=is_bot, timezone=timezone != "UTC" and timezone)
+        self._add_once({"type": "person", "id": id, "name": name, **facts})
 
     def group(self, id: str, members: Collection[str]) -> None:
         self._add_once({"type": "group", "id": id, "members": sorted(members)})
@@ -95,7 +97,9 @@ class Recorder:
             place = {"request": card.id}
         files = {file.get("name", "file"): "(not recorded)" for file in event.get("files") or ()}
         extras = _without_blanks(attachments=event.get("attachments"), files=files)
-        return {"user": event["user"], "text": event.get("text") or "", **place, **extras}
+        if event.get("bot_id"):
+            extras["app"] = {key: event[key] for key in _OF_AN_APP if key in event}
+        return {**_without_blanks(user=event.get("user")), "text": event.get("text") or "", **place, **extras}
 
     def _card(self, button: str, number: int) -> Line:
         if button == "reopen":  # it is on a private notice, of which a replay takes the newest

@@ -11,7 +11,7 @@ from pydantic import (
 )
 
 from axonx_bot.settings.plan_format import Plan
-from axonx_bot.settings.values import Channel, Count, Dollars, Duration, Section, Who, web_address
+from axonx_bot.settings.values import App, Channel, Count, Dollars, Duration, Section, Who, web_address
 from axonx_bot.support.slack_ids import is_group
 
 # These neither run commands nor touch the host's files. Any other built-in tool always waits for a person.
@@ -20,6 +20,7 @@ HARMLESS_TOOLS = ("WebSearch", "WebFetch", "TodoWrite")
 
 class AccessSettings(Section):
     users: tuple[Who, ...] = ()
+    apps: tuple[App, ...] = ()
     channels: tuple[Channel, ...] = ()
 
 

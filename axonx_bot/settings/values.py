@@ -54,6 +54,7 @@ def _not_a_name(value: str) -> str:
 Duration = Annotated[float, BeforeValidator(_seconds), PlainSerializer(_as_written)]
 Who = Annotated[str, AfterValidator(_not_a_name), _slack_id("[UWS][A-Z0-9]{2,}", "a user (U…) or a user group (S…)")]
 Channel = Annotated[str, AfterValidator(_not_a_name), _slack_id("DM|[CGD][A-Z0-9]{2,}", "a channel (C…)")]
+App = Annotated[str, AfterValidator(_not_a_name), _slack_id("(A|B|WF)[A-Z0-9]{2,}", "an app (A…, B…) or a Workflow")]
 Count = Annotated[int, Field(ge=1)]
 Dollars = Annotated[float, Field(gt=0)]
 

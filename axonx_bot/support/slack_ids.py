@@ -9,6 +9,11 @@ def is_person(slack_id: str) -> bool:
     return slack_id.startswith(("U", "W"))
 
 
+def is_app(slack_id: str) -> bool:
+    """What an app says or asks for stands under its bot ID."""
+    return slack_id.startswith("B")
+
+
 def is_direct(channel: str) -> bool:
     """Whether this is one person's direct messages with the bot."""
     return channel.startswith("D")

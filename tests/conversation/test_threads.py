@@ -58,7 +58,7 @@ async def test_twins_and_redeliveries_make_one_turn_even_after_a_restart(bot):
 async def test_bots_edits_system_messages_and_unknown_events_are_acknowledged_and_make_no_turn(bot):
     slack, root = bot.slack, await bot.ask("hello")
     await slack.edit(root, "<@UBOT> hello again")
-    await slack.edit(await slack.say(BOB, "no mention at first"), "<@UBOT> but now")
+    await slack.edit(await slack.say(BOB, "no mention at first"), "nor now")
     await slack.say("UOTHER", "<@UBOT> beep", thread=root, bot_id="BOTHER")
     await slack.say("USLACK", "a channel was archived", channel="DALICE")
     await slack.say(BOB, "<@UBOT> has joined", thread=root, subtype="channel_join")

@@ -9,6 +9,7 @@ from tests.soak.plans import plan_for
 
 MARK = re.compile(r"T\d+M\d+")
 FILLER = "The signal holds out of sample, and turnover stays within its budget.\n\n"
+_DIRECT_PAST = re.compile(r'note="earlier in this direct message.*?</quoted>', re.DOTALL)
 
 
 def thread_of(mark):
@@ -31,7 +32,7 @@ class Script:
         self._random = random.Random(seed)
 
     def __call__(self, request):
-        threads = sorted(set(map(thread_of, MARK.findall(request.text))))
+        threads = sorted(set(map(thread_of, MARK.findall(_DIRECT_PAST.sub("", request.text)))))
         if len(threads) > 1:
             self.mixed_sessions.append(f"one request to the model held messages of {threads}")
         if self.overloads:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable
 from contextlib import suppress
 
-from axonx_bot.sandbox.replay.lines import TIMESTAMP, Act, Click, Command, Form, Say
+from axonx_bot.sandbox.replay.lines import TIMESTAMP, Act, Click, Command, Edit, Form, Say
 from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.sandbox.slack.objects import Message
 from axonx_bot.sandbox.slack.wire import ApiError, Json, nodes
@@ -34,6 +34,7 @@ class Acts:
     def __init__(self, slack: LocalSlack, store: Store, last_request: int) -> None:
         self._slack, self._store, self._last_request = slack, store, last_request
         self._roots: dict[tuple[str, str], str] = {}
+        self._said: dict[tuple[str, str | None], Message] = {}
         self._buttons: dict[Message, dict[str, Json]] = {}
 
     async def play(self, act: Act) -> str | None:
@@ -46,6 +47,10 @@ class Acts:
         match act:
             case Say():
                 await self._say(act)
+            case Edit():
+                if not (message := self._said.get((act.channel, act.ts))):
+                    return "skipped, because the message is not in the recording"
+                await self._slack.edit(message, act.text)
             case Click():
                 await self._click(act)
             case Form():
@@ -64,14 +69,18 @@ class Acts:
         slack = self._slack
         root = self._root(say)
         files = [slack.add_file(name, text.encode(errors="replace"), "text/plain") for name, text in say.files.items()]
-        extra: Json = {"attachments": say.attachments} if say.attachments else {}
+        extra: Json = say.app | ({"attachments": say.attachments} if say.attachments else {})
+        user = (
+            slack.add_user("UAPP", "App", bot=True).id if say.app and "user" not in say.model_fields_set else say.user
+        )
         if isinstance(root, Message):
-            await slack.say(say.user, say.text, thread=root, files=files, **extra)
+            message = await slack.say(user, say.text, thread=root, files=files, **extra)
         else:
             shared = [slack.files[file["id"]] for file in files]
-            message = slack.post(say.channel, say.user, None, root, text=say.text, files=shared, extra=extra)
+            message = slack.post(say.channel, user, None, root, text=say.text, files=shared, extra=extra)
             for event in slack.events_for(message):
                 await slack.send_event(event)
+        self._said[message.channel, say.ts] = message
 
     def _root(self, say: Say) -> Message | str:
         """The message to reply to, or the timestamp of a new thread, from which its Tasks' names follow."""

@@ -78,6 +78,13 @@ class Say(Act):
     ts: Timestamp | None = None
     files: dict[str, str] = {}
     attachments: list[dict[str, Any]] = []
+    app: dict[str, Any] = {}
+
+
+class Edit(Act):
+    text: str
+    ts: Timestamp
+    channel: ChannelId = "CRESEARCH"
 
 
 class Click(Act):
@@ -137,6 +144,8 @@ class Person(Line):
     id: UserId
     name: str
     guest: bool = False
+    bot: bool = False
+    timezone: str = "UTC"
 
 
 class Group(Line):
@@ -151,7 +160,7 @@ class Channel(Line):
 
 KINDS: dict[str, type[Line]] = {
     kind.__name__.lower(): kind
-    for kind in (Say, Click, Form, Command, Event, Restart, Model, Label, Person, Group, Channel)
+    for kind in (Say, Edit, Click, Form, Command, Event, Restart, Model, Label, Person, Group, Channel)
 }
 
 

@@ -156,8 +156,8 @@ class Player:
         before = dict(self._slack.users), dict(self._slack.groups)
         for line in lines:
             match line:
-                case Person(id=id, name=name, guest=guest):
-                    self._slack.add_user(id, name, guest=guest)
+                case Person(id=id, name=name, guest=guest, bot=bot, timezone=timezone):
+                    self._slack.add_user(id, name, guest=guest, bot=bot).timezone = timezone
                 case Group(id=id, members=members):
                     self._slack.groups[id] = members
                 case Channel(id=id, name=name):

@@ -36,7 +36,11 @@ def bolt_app(
     app = _acking_last(api, me)
 
     async def message(event: Body, request: AsyncBoltRequest) -> None:
-        events.message(event, is_retry=request.headers.get("x-slack-retry-num", ["0"])[0] != "0")
+        is_retry = request.headers.get("x-slack-retry-num", ["0"])[0] != "0"
+        if event["type"] == "app_mention":
+            await events.mention(event, is_retry)
+        else:
+            events.message(event, is_retry)
 
     async def stop_pressed(event: Body) -> None:
         events.stop_pressed(event)
