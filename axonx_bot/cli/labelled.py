@@ -2,13 +2,13 @@
 
 import csv
 import io
-import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from axonx_bot.support.errors import SetupError
+from axonx_bot.support.nesting import TooDeep, load_json
 from axonx_bot.support.text import fold
 
 MAX_MESSAGES = 10_000
@@ -47,7 +47,9 @@ def _json_rows(content: str) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in enumerate(content.split("\n"), start=1):
         if line.strip():
             try:
-                yield number, {fold(key): value for key, value in json.loads(line).items()}
+                yield number, {fold(key): value for key, value in load_json(line).items()}
+            except TooDeep as error:
+                raise ValueError(f"line {number} is {error}") from None
             except (ValueError, AttributeError):
                 raise ValueError(f"line {number} is not a JSON object") from None
 

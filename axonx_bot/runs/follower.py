@@ -3,13 +3,12 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from axonx_bot.runs.endings import Endings
 from axonx_bot.runs.progress import progress_of, replaced_inputs, state_of
-from axonx_bot.service import ErrorAnswer, Service, ServiceError, Status
+from axonx_bot.service import ErrorAnswer, Service, ServiceError, Status, TooLarge
 from axonx_bot.service.client import LOOK_SECONDS
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind
@@ -44,7 +43,7 @@ class Follower:
         self._unconfirmed: dict[int, tuple[RunState, float]] = {}  # a state that may be transient, and since when
         self._running: dict[str, int] = {}  # how many runs each machine's last poll covered
         # Seen to have ended, and not yet written down. After a restart the first poll finds them again.
-        self._ended: dict[int, Callable[[], Awaitable[None]]] = {}
+        self._ended: dict[int, tuple[RunState, Status | None]] = {}
         self._wake_endings = asyncio.Event()
         self.lanes = Lanes(store.runs.targets, self._poll, store.listen())
         self.ending_lanes = Lanes(self._ended.keys, self._record_ending, self._wake_endings, ENDINGS_AT_ONCE)
@@ -81,18 +80,31 @@ class Follower:
     async def _record_ending(self, row_id: int) -> None:
         """An ending that fails is tried again, unless it failed after it was written."""
         if (run := self._store.runs.find(row_id)) and not run.state.has_ended:
-            await self._ended[row_id]()
+            state, status = self._ended[row_id]
+            status = status and await self._with_details(status, run.target)
+            progress = self._progress(run, status) if status else Progress()
+            await self._endings.record(run, state, progress, None if status and status.unread else status)
         del self._ended[row_id]
         self._endings.tell_agent()
 
+    async def _with_details(self, summary: Status, target: str) -> Status:
+        """Outputs can be megabytes, so they are read here and not in the poll."""
+        with suppress(ServiceError):
+            if (status := await self._service.status(summary.task_id, target)) and status.run_id == summary.run_id:
+                return status
+        return summary.without_details(self._words("axonx.status_unread"))
+
     async def _check_all(self, runs: list[Run], target: str) -> None:
         """One call covers all that still run, however many there are. Only the others are asked for by name."""
-        answer = await self._service.statuses(target, LOOK_SECONDS, state="running", detail="full")
+        try:
+            answer = await self._service.statuses(target, LOOK_SECONDS, state="running", detail="full")
+        except TooLarge:  # one Task's huge inputs cost the cards their steps, but nobody an ending
+            answer = await self._service.statuses(target, LOOK_SECONDS, state="running")
         running = {status.task_id: status for status in answer}
         self._running[target] = max(len(runs), len(running))  # Tasks that nobody follows make the call dearer too
         for run in runs:
             try:
-                await self._check(run, running.get(run.task_id) or await self._service.status(run.task_id, target))
+                self._check(run, running.get(run.task_id) or await self._service.status(run.task_id, target, "summary"))
             except ErrorAnswer as error:
                 log.warning("AxonX gives no status of %s: %s", run.task_id, error)
             except (ServiceError, RetryAfter):
@@ -101,13 +113,11 @@ class Follower:
                 log.exception("Could not follow %s", run.task_id)
             await asyncio.sleep(0)  # replies get their turn between runs
 
-    async def _check(self, run: Run, status: Status | None) -> None:
+    def _check(self, run: Run, status: Status | None) -> None:
         if status is None or status.run_id != run.run_id:
-            state, progress = RunState.REPLACED if status else RunState.DELETED, Progress()
+            state, progress, status = RunState.REPLACED if status else RunState.DELETED, Progress(), None
         else:
-            state, progress = state_of(status), progress_of(status, self._store.now(), self._redactor)
-            if run.step_id and (inputs := self._store.steps.get(run.step_id).action.replaced_inputs(status)):
-                progress = replace(progress, replaced_inputs=replaced_inputs(inputs, self._redactor))
+            state, progress = state_of(status), self._progress(run, status)
             # The bot's own runs were all started by the service, so one that it does not manage has outlived it.
             if state is RunState.RUNNING and run.request_id and not status.managed_run_id:
                 state = RunState.DETACHED
@@ -115,8 +125,14 @@ class Follower:
             self._show(run, state, progress)
         elif self._is_confirmed(run, state):
             self._unconfirmed.pop(run.id, None)
-            self._ended[run.id] = partial(self._endings.record, run, state, progress, status)
+            self._ended[run.id] = state, status
             self._wake_endings.set()
+
+    def _progress(self, run: Run, status: Status) -> Progress:
+        progress = progress_of(status, self._store.now(), self._redactor)
+        if run.step_id and (inputs := self._store.steps.get(run.step_id).action.replaced_inputs(status)):
+            return replace(progress, replaced_inputs=replaced_inputs(inputs, self._redactor))
+        return progress
 
     def _show(self, run: Run, state: RunState, progress: Progress) -> None:
         if self._is_confirmed(run, state) and (state, progress) != (run.state, run.progress):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from axonx_bot.runs.progress import progress_of, state_of
 from axonx_bot.runs.task_log import TaskLogs
 from axonx_bot.runs.telling_inputs import details, inputs_line
-from axonx_bot.service import LOCAL, Service, ServiceError, Status
+from axonx_bot.service import LOCAL, Service, ServiceError, Status, TooLarge
 from axonx_bot.service.answers import MachineStatus
 from axonx_bot.service.client import CALL_SECONDS, LOOK_SECONDS
 from axonx_bot.store import Store
@@ -42,7 +42,9 @@ class TaskQueries:
         if state and state not in STATES:
             return Refusal(self._words("command.bad_state", states=", ".join(STATES)))
         query = {"state": state} if state else {}
-        return await self._ask(lambda target, timeout: self._service.statuses(target, timeout, **query), machine)
+        answers = await self._ask(lambda target, timeout: self._service.statuses(target, timeout, **query), machine)
+        too_large = (Refusal(str(answer)) for answer in answers.values() if isinstance(answer, TooLarge))
+        return next(too_large, answers)
 
     async def inputs(self, runs: list[tuple[str, Status]]) -> dict[str, str]:
         """A line of telling inputs for each run ID."""
@@ -53,7 +55,7 @@ class TaskQueries:
         return await self._ask(self._service.machine_status, machine)
 
     async def find(self, task_id: str, machine: str | None) -> Found | Refusal:
-        """An ID is unique only on one machine."""
+        """An ID is unique only on one machine, so none is chosen while another has not answered."""
         answers = await self._ask(lambda target, _: self._service.status(task_id, target), machine)
         found = {target: answer for target, answer in answers.items() if isinstance(answer, Status)}
         silent = {target: answer for target, answer in answers.items() if isinstance(answer, ServiceError)}
@@ -61,10 +63,12 @@ class TaskQueries:
             raise silent.popitem()[1]
         if len(found) > 1:
             return Refusal(self._words("command.ambiguous", machines=", ".join(target or LOCAL for target in found)))
+        unheard = ", ".join(target or LOCAL for target in silent)
         if not found:
-            notes = [self._words("list.silent", machine=target or LOCAL) for target in silent]
-            return Refusal(" ".join([self._words("command.no_task"), *notes]))
+            return Refusal(self._words("command.maybe_there" if silent else "command.no_task", silent=unheard))
         target, status = found.popitem()
+        if silent:
+            return Refusal(self._words("command.maybe_twin", machine=target or LOCAL, silent=unheard))
         return Found(target, status, state_of(status), progress_of(status, self._store.now(), self._redactor))
 
     async def log_tail(self, found: Found) -> str:

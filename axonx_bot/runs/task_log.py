@@ -20,6 +20,17 @@ _RECORD = re.compile(r"\d{4}-\d\d-\d\d \S+ \S+ \| (?P<level>\w+) *\|(?:[^|]*\|){
 _BOOKKEEPING = ("Task started ", "Task step ", "Task failed ")
 _RUN_IS_GONE = ("KeyError", "ValueError: Task run changed")
 
+_WORKER_DIED = re.compile(r"Worker exited without final status \(code (?P<code>-?\d+)\)")
+_KILLED = ("-9", "-15")  # from outside, so nothing that it wrote says why
+
+
+def cause_of(error: str, redactor: Redactor) -> str:
+    """For a worker that died, AxonX adds the end of its stderr. Its last line is the cause, unless it is the log's."""
+    if not (died := _WORKER_DIED.match(error)):
+        return error
+    last = redactor.output(error).rstrip().rpartition("\n")[2].removeprefix(died[0]).removeprefix(": ")
+    return died[0] if died["code"] in _KILLED or not last or _RECORD.search(last) else f"{died[0]}: {last}"
+
 
 def excerpt(text: str, *, with_bookkeeping: bool) -> list[str]:
     """The first line of each record. AxonX's own bookkeeping repeats the step and the error that a card shows."""

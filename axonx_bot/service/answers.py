@@ -1,7 +1,7 @@
 """AxonX's answers as typed values. An unknown key is ignored, and a missing or null one takes its default."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -81,6 +81,11 @@ class Status(Answer):
     output_params: dict[str, Any] = {}
     steps: list[TaskStep] = []
     children: list[ChildTask] = []
+    unread: str = ""
+    """Not from AxonX: why the bot has only the summary of a run whose details it asked for, in words for a person."""
+
+    def without_details(self, why: str) -> Self:
+        return self.model_copy(update={"unread": why})
 
     @property
     def is_active(self) -> bool:

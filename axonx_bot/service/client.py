@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Hashable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -12,8 +12,9 @@ import aiohttp
 from pydantic import TypeAdapter, ValidationError
 
 from axonx_bot.service.answers import Catalog, Job, Machine, MachineStatus, Status, TablePage, TaskDefinition
+from axonx_bot.service.reading import MAX_ANSWER_MB, parse_body, read_body
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.text import shorten
+from axonx_bot.support.text import literal_start, shorten
 from axonx_bot.wording import Words
 
 LOCAL = "local"
@@ -21,6 +22,7 @@ LOCAL = "local"
 CALL_SECONDS = 60.0
 LOOK_SECONDS = 10.0
 MACHINES_SECONDS = 60.0
+CATALOG_SECONDS = 60.0
 
 
 class ServiceError(Exception):
@@ -44,6 +46,10 @@ class NoAnswer(ServiceError):
     """The request may or may not have run."""
 
 
+class TooLarge(NoAnswer):
+    """The answer was over the limit, and was not read."""
+
+
 _adapter = cache(TypeAdapter)
 
 
@@ -51,15 +57,14 @@ class Service:
     def __init__(self, http: aiohttp.ClientSession, url: str, token: str, redactor: Redactor, words: Words) -> None:
         self._http, self._url, self._redactor, self._words = http, url.rstrip("/"), redactor, words
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self._catalogs: dict[str, dict[str, Job]] = {}
+        self._catalogs: dict[str, tuple[float, dict[str, Job]]] = {}  # each with the time when it was asked for
         self._targets: list[str] = []
         self._targets_at = 0.0
 
     async def call(
         self, job: str, arguments: Mapping[str, Any] | None = None, target: str = "", timeout: float = CALL_SECONDS
     ) -> Any:
-        body = {"arguments": arguments or {}, "target": target or None}
-        return await self._request("POST", f"/jobs/{quote(job, safe='')}", timeout, json=body)
+        return await self.ask(object, job, arguments, target, timeout)
 
     async def ask[T](
         self,
@@ -70,10 +75,11 @@ class Service:
         timeout: float = CALL_SECONDS,
     ) -> T:
         """As `call`, with the answer parsed into one of the types in answers.py."""
-        return self._parsed(answer_type, await self.call(job, arguments, target, timeout))
+        body = {"arguments": arguments or {}, "target": target or None}
+        return await self._request(answer_type, "POST", f"/jobs/{quote(job, safe='')}", timeout, json=body)
 
     async def check_health(self) -> None:
-        answer = await self._request("GET", "/health", 2)
+        answer = await self._request(object, "GET", "/health", 2)
         if not (isinstance(answer, dict) and answer.get("running")):
             raise NoAnswer(self._words("axonx.silent"))
 
@@ -85,15 +91,29 @@ class Service:
         return True
 
     async def catalog(self, target: str = "") -> dict[str, Job]:
-        if target not in self._catalogs:
-            answer = await self._request("GET", "/jobs", LOOK_SECONDS, params={"target": target} if target else {})
-            self._catalogs[target] = {job.name: job for job in self._parsed(Catalog, answer).items}
-        return self._catalogs[target]
+        """Remembered for a while, since a restart of AxonX can change it, and for as long as AxonX is silent."""
+        asked_at, jobs = self._catalogs.get(target, (-math.inf, {}))
+        if time.monotonic() > asked_at + CATALOG_SECONDS:
+            try:
+                query = {"target": target} if target else {}
+                answer = await self._request(Catalog, "GET", "/jobs", LOOK_SECONDS, params=query)
+            except (Unreachable, NoAnswer):
+                if not jobs:
+                    raise
+            else:
+                jobs = {job.name: job for job in answer.items}
+                self._catalogs[target] = time.monotonic(), jobs
+        return jobs
 
-    async def status(self, task_id: str, target: str) -> Status | None:
-        """The run that holds this ID now, or None if AxonX knows of none."""
+    async def status(self, task_id: str, target: str, detail: str = "full") -> Status | None:
+        """The run that holds this ID now, or None if AxonX knows of none. One too large to read comes as a summary."""
         try:
-            return await self.ask(Status, "status", {"task_id": task_id, "detail": "full"}, target, LOOK_SECONDS)
+            return await self.ask(Status, "status", {"task_id": task_id, "detail": detail}, target, LOOK_SECONDS)
+        except TooLarge:
+            if detail == "summary":
+                raise
+            summary = await self.status(task_id, target, "summary")
+            return summary and summary.without_details(self._words("axonx.status_too_large", megabytes=MAX_ANSWER_MB))
         except ErrorAnswer as error:
             if str(error).startswith("KeyError"):
                 return None
@@ -107,7 +127,13 @@ class Service:
         return await self.ask(list[TaskDefinition], "list_installed_task_definitions", query, target, timeout)
 
     async def preview(self, path: str, offset: int, limit: int, target: str) -> TablePage:
-        return await self.ask(TablePage, "preview_file", {"path": path, "offset": offset, "limit": limit}, target)
+        """A page of very wide rows comes back shorter than `limit`, with `has_more`."""
+        try:
+            return await self.ask(TablePage, "preview_file", {"path": path, "offset": offset, "limit": limit}, target)
+        except TooLarge:
+            if limit == 1:
+                raise
+            return await self.preview(path, offset, limit // 2, target)
 
     async def machine_status(self, target: str, timeout: float) -> MachineStatus:
         return await self.ask(MachineStatus, "machine_status", {}, target, timeout)
@@ -144,13 +170,7 @@ class Service:
         targets = await self.targets()
         return dict(zip(targets, await asyncio.gather(*map(answer, targets)), strict=True))
 
-    def _parsed[T](self, answer_type: type[T], answer: Any) -> T:
-        try:
-            return cast(T, _adapter(cast(Hashable, answer_type)).validate_python(answer))
-        except ValidationError as error:
-            raise NoAnswer(self._words("axonx.unreadable")) from error
-
-    async def _request(self, verb: str, path: str, timeout: float, **options: Any) -> Any:
+    async def _request[T](self, answer_type: type[T], verb: str, path: str, timeout: float, **options: Any) -> T:
         limits = aiohttp.ClientTimeout(total=timeout, sock_connect=min(5, timeout / 2))
         try:
             async with self._http.request(
@@ -162,14 +182,22 @@ class Service:
                     raise NoAnswer(self._words("axonx.failed", status=response.status))
                 if response.status == 401:
                     raise ErrorAnswer(self._words("axonx.token"))
-                body = await response.json()
+                body = await read_body(response)
+            if body is None:
+                raise TooLarge(self._words("axonx.too_large", megabytes=MAX_ANSWER_MB))
+            return await parse_body(body, partial(self._answer, answer_type))
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise Unreachable(self._words("axonx.unreachable")) from error
+        except (ValidationError, RecursionError) as error:
+            raise NoAnswer(self._words("axonx.unreadable")) from error
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             raise NoAnswer(self._words("axonx.silent")) from error
-        if not isinstance(body, dict) or not body.keys() & {"answer", "detail"}:
+
+    def _answer[T](self, answer_type: type[T], reply: Any) -> T:
+        if not isinstance(reply, dict) or not reply.keys() & {"answer", "detail"}:
             raise NoAnswer(self._words("axonx.silent"))
-        if not body.get("success"):
-            answer = body.get("answer") or body.get("detail")
-            raise ErrorAnswer(shorten(self._redactor.output(str(answer)), 2000), answer)
-        return body["answer"]
+        if not reply.get("success"):
+            error = reply.get("answer") or reply.get("detail")
+            text = error if isinstance(error, str) else literal_start(error)
+            raise ErrorAnswer(shorten(self._redactor.output(text), 2000), error)
+        return cast(T, _adapter(cast(Hashable, answer_type)).validate_python(reply["answer"]))

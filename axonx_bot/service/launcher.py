@@ -130,11 +130,12 @@ class _LocalService:
             log.info("Leaving the AxonX service running (pid %d) for a request that it has not answered", process.pid)
             return
         try:
-            statuses = await self._service.statuses(timeout=LOOK_SECONDS)
+            # In the order in which a Task passes through them, so that none slips between the two calls.
+            states = [await self._service.statuses("", LOOK_SECONDS, state=state) for state in ("queued", "running")]
         except ServiceError:
             log.warning("Leaving the AxonX service running (pid %d): it did not say whether Tasks run", process.pid)
             return
-        if active := sum(status.is_active for status in statuses):
+        if active := len({status.run_id for statuses in states for status in statuses}):
             log.info("Leaving the AxonX service running (pid %d) for its %d active Task(s)", process.pid, active)
             return
         log.info("Stopping the AxonX service")

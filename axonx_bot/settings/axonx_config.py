@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from axonx_bot.settings.problems import first_problem, yaml_problem
 from axonx_bot.support.errors import SetupError
+from axonx_bot.support.nesting import TOO_DEEP, check_yaml, load_json
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,12 @@ class AxonxConfig:
 def read_axonx_config(source: str, environment: Mapping[str, str]) -> AxonxConfig:
     from axonx.config import ApplicationConfig, ConfigResolver  # takes two seconds, which `--help` should not
 
-    resolver = ConfigResolver(encoding="utf-8-sig")
+    class Resolver(ConfigResolver):
+        def _read(self, path: Path) -> Any:
+            (load_json if path.suffix == ".json" else check_yaml)(path.read_text(encoding=self.encoding))
+            return super()._read(path)
+
+    resolver = Resolver(encoding="utf-8-sig")
     try:
         with _as_environment(environment), tempfile.NamedTemporaryFile(suffix=".yaml") as empty:
             whole = resolver.load(source)
@@ -44,6 +50,8 @@ def read_axonx_config(source: str, environment: Mapping[str, str]) -> AxonxConfi
         raise SetupError(f"axonx_config: {first_problem(error)}") from error
     except yaml.YAMLError as error:
         raise SetupError(f"axonx_config: {yaml_problem(error)}") from error
+    except RecursionError:  # from the JSON in a variable, or a long chain of `extends`
+        raise SetupError(f"axonx_config: {TOO_DEEP}") from None
     except (OSError, TypeError, ValueError) as error:
         raise SetupError(f"axonx_config: {error}") from error
 

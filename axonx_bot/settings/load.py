@@ -14,6 +14,7 @@ from axonx_bot.settings.environment import SlackSettings, nearest_env_file, read
 from axonx_bot.settings.file import BotFile
 from axonx_bot.settings.problems import first_problem, yaml_problem
 from axonx_bot.support.errors import SetupError
+from axonx_bot.support.nesting import check_yaml
 from axonx_bot.support.redaction import Redactor
 
 _SECRET_ENDINGS = ("_TOKEN", "_SECRET", "_KEY", "_PASSWORD")
@@ -72,6 +73,7 @@ def read_file(path: Path) -> BotFile:
     try:
         # Text copied from a web page has no-break spaces, which YAML would take for part of a key.
         text = path.read_text(encoding="utf-8-sig").replace("\u00a0", " ")
+        check_yaml(text)
         return BotFile.model_validate(yaml.load(text, _AsWritten))
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from error
@@ -90,10 +92,11 @@ class _AsWritten(yaml.SafeLoader):
     """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        names = [key.value for key, _ in node.value]
-        for at, (key, _) in enumerate(node.value):
-            if key.value in names[:at]:
+        names = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in names:
                 raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            names.add(key.value)
         return super().construct_mapping(node, deep)
 
 

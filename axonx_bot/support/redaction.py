@@ -7,13 +7,25 @@ from pathlib import Path
 
 HIDDEN = "[secret]"
 SHORTEST_SECRET = 8  # hiding a shorter value would cut up ordinary words
+END_CHARS = 2**16
+"""Of a longer error or output, this much of each end is read. Only far less is ever shown."""
+CUT_CHARS = 2**12  # more than any secret or path, so that no part of one is left beside a cut
 
-# In JSON or a repr a line break is a backslash and a letter, which must not pass for the end of a word.
-_AFTER_ESCAPE = r"(?<=\\[nrt])"
-_TOKEN = re.compile(rf"(?:(?<![A-Za-z0-9])|{_AFTER_ESCAPE})(?:xox[abcdeprs]|xapp|sk-ant)-[A-Za-z0-9_-]+")
-_PATH_START = rf"(?:(?<![A-Za-z0-9_/.…~)\]}}%*<])|(?<=file://)|{_AFTER_ESCAPE})"
+
+def _starting(start: str, not_after: str) -> str:
+    """A pattern for `start` where a word begins. The text before it is looked at last, which is many times quicker.
+
+    In JSON or a repr a line break is a backslash and a letter, which must not pass for the end of a word.
+    """
+    return rf"{start}(?:(?<![{not_after}]{start})|(?<=\\[nrt]{start})|(?<=file://{start}))"
+
+
+_TOKENS = [
+    re.compile(_starting(start, "A-Za-z0-9") + "[A-Za-z0-9_-]+") for start in ("xox[abcdeprs]-", "xapp-", "sk-ant-")
+]
+_PATH_START = _starting("/", r"A-Za-z0-9_/.…~)\]}%*<")
 # The first folder is in ASCII, because Chinese has no spaces to set 买入/卖出/持有 apart from a path.
-_ABSOLUTE_PATH = re.compile(rf"{_PATH_START}/[A-Za-z_.][A-Za-z0-9_.-]*/(?:[\w.@+#=-]+/)*(?=[\w.#])")
+_ABSOLUTE_PATH = re.compile(rf"{_PATH_START}[A-Za-z_.][A-Za-z0-9_.-]*/(?:[\w.@+#=-]+/)*(?=[\w.#])")
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]*:)[^\s/@]+(?=@)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # AxonX's logger draws the value of each variable under a traceback's lines, the worker's environment among them.
@@ -27,8 +39,8 @@ class Redactor:
         self._secrets: list[str] = []
         self.add(*secrets)
         self._folders = sorted({str(folder) for folder in folders if folder.name}, key=len, reverse=True)
-        names = "|".join(map(re.escape, self._folders)) or "(?!)"
-        self._folder = re.compile(rf"(?:(?<![A-Za-z0-9_/.])|(?<=file://)|{_AFTER_ESCAPE})(?:{names})(?![A-Za-z0-9_-])")
+        names = "|".join(re.escape(folder.removeprefix("/")) for folder in self._folders) or "(?!)"
+        self._folder = re.compile(rf"{_starting('/', 'A-Za-z0-9_/.')}(?:{names})(?![A-Za-z0-9_-])")
 
     def add(self, *secrets: str) -> None:
         new = [secret for secret in secrets if len(secret) >= SHORTEST_SECRET]
@@ -44,7 +56,9 @@ class Redactor:
         if "..." in text:
             for secret in self._secrets:
                 text = _hide_cut(secret, text)
-        return _TOKEN.sub(HIDDEN, text)
+        for token in _TOKENS:
+            text = token.sub(HIDDEN, text)
+        return text
 
     def credentials(self, text: str) -> str:
         """As `secrets`, and the password in any URL, such as a proxy's."""
@@ -61,7 +75,11 @@ class Redactor:
 
     def output(self, text: str) -> str:
         """For an error or a piece of a log: as `log`, and of a traceback only the exception stays."""
-        return _TRACEBACK.sub("", _FRAME.sub("", self.log(text)))
+        if len(text) > 2 * END_CHARS:
+            text = f"{self.log(text[:END_CHARS])[:-CUT_CHARS]}\n…\n{self.log(text[-END_CHARS:])[CUT_CHARS:]}"
+        else:
+            text = self.log(text)
+        return _TRACEBACK.sub("", _FRAME.sub("", text))
 
     def settled(self, text: str) -> str:
         """Text that is still growing, less an ending that could be the start of something to hide."""

@@ -1,5 +1,6 @@
 """Small operations on text that came from a person, the model or a Task."""
 
+import io
 import json
 import re
 import unicodedata
@@ -29,12 +30,27 @@ def shorten(text: str, limit: int) -> str:
 
 def visible(text: str) -> str:
     """With each invisible or direction-changing character written as its escape."""
-    return "".join(json.dumps(char)[1:-1] if _is_invisible(char) else char for char in text)
+    return text.translate({ord(char): json.dumps(char)[1:-1] for char in set(text) if _is_invisible(char)})
 
 
 def literal(value: Any) -> str:
     """A value as one line of JSON, so that its type and its every character can be read."""
     return visible(json.dumps(value, ensure_ascii=False))
+
+
+def literal_start(value: Any, limit: int = 10_000) -> str:
+    """As `literal`, for a value of any size of which only the start will be shown. The rest is never written out."""
+    text = ""
+    for piece in json.JSONEncoder(ensure_ascii=False).iterencode(value):
+        if len(text := text + piece[: limit + 1]) > limit:
+            break
+    return visible(shorten(text, limit))
+
+
+def compact_json(value: Any) -> str:
+    """For a thread. `dumps` is one call into C, during which the event loop could not run; `dump` is Python."""
+    json.dump(value, text := io.StringIO(), ensure_ascii=False, separators=(",", ":"))
+    return text.getvalue()
 
 
 def _is_invisible(char: str) -> bool:

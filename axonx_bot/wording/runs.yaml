@@ -36,3 +36,22 @@ axonx.token:
   - "机器人访问 AxonX 的令牌缺失或有误，请检查 AXONX_SERVICE_TOKEN"
 axonx.no_machine: ["Unknown machine. The machines are: {machines}", "未知的机器。可用的机器：{machines}"]
 axonx.unreadable: ["AxonX gave an answer that I cannot read", "无法理解 AxonX 的回复"]
+axonx.too_large:
+  - "AxonX's answer is over {megabytes} MB, which is more than I read. Ask for less: a summary, one state or fewer rows"
+  - "AxonX 的回复超过 {megabytes} MB，超出了我的读取上限。请缩小范围：只要摘要、某一种状态或更少的行"
+axonx.status_too_large:
+  - "This Task's inputs and outputs are over {megabytes} MB, so I did not read them. Open it in AxonX."
+  - "该任务的输入和输出超过 {megabytes} MB，因此我没有读取。请在 AxonX 中查看。"
+axonx.status_unread:
+  - "I could not read this Task's outputs. Open it in AxonX."
+  - "无法读取该任务的输出。请在 AxonX 中查看。"
+
+# When a command cannot be answered
+command.maybe_there:
+  - "{silent} did not answer, so I cannot tell whether the Task is there. The other machines do not have it."
+  - "{silent} 没有响应，无法确定任务是否在那里。其他机器上没有这个任务。"
+command.maybe_twin:
+  - "{machine} has a Task with that ID, but {silent} did not answer and may have one too. For the first, add target={machine}"
+  - "{machine} 上有这个 ID 的任务，但 {silent} 没有响应，那里也可能有。如果要的是前者，请加上 target={machine}"
+command.too_long: ["A command can have up to 100 words and 50,000 characters.", "一条命令最多 100 个词、50,000 个字符。"]
+command.too_deep: ["Brackets are nested more than 64 levels deep.", "括号嵌套超过了 64 层。"]

@@ -108,7 +108,7 @@ async def test_commands_and_the_form_cover_both_machines(bot, axonx, remote):
     assert f"`submit` on `{remote.url}`" in card.content
 
 
-async def test_a_machine_that_is_down_is_named_and_its_task_is_found_again(bot, remote):
+async def test_a_machine_that_is_down_is_named_and_its_task_is_found_again(bot, axonx, remote):
     name = unique("lost")
     task_id, silent = f"base#slow#{name}", f"⚠️ `{remote.url}` did not answer."
     root, card = await approve(bot, target=remote.url, **held(name))
@@ -119,7 +119,18 @@ async def test_a_machine_that_is_down_is_named_and_its_task_is_found_again(bot, 
         await shows(bot, card, "Its machine does not answer; it may still be running")
         assert (await command(bot, "tasks")).endswith(silent)
         assert (await command(bot, "machines")).endswith(silent)
-        assert f"{remote.url} did not answer" in await command(bot, f"status {task_id}")
+        unknown = f"{remote.url} did not answer, so I cannot tell whether the Task is there."
+        for verb in ("status", "logs", "cancel"):
+            assert (await command(bot, f"{verb} {task_id}")).startswith(unknown)
+        await job(axonx, "submit", **held(name))
+        for verb in ("status", "logs", "cancel"):
+            assert await command(bot, f"{verb} {task_id}") == (
+                f"local has a Task with that ID, but {remote.url} did not answer and may have one too. "
+                "For the first, add target=local"
+            )
+        assert bot.store.requests.pending() == []
+        assert f"`{task_id}`" in await command(bot, f"status {task_id} target=local")
+        release(axonx, name)
         assert "did not answer" in (await bot.use("list_task_statuses"))[1]
         found = json.loads((await bot.use("find_runs", task=name))[1])
         assert (found["machines_that_did_not_answer"], found["runs"][0]["state"]) == ([remote.url], "unreachable")
@@ -130,8 +141,10 @@ async def test_a_machine_that_is_down_is_named_and_its_task_is_found_again(bot, 
         await asyncio.to_thread(remote.start)
 
     await shows(bot, card, "AxonX was restarted and no longer manages it")
-    await bot.click(ALICE, card, "Cancel")
-    await bot.until(lambda: "cannot cancel that run" in bot.told(ALICE)[-1])
+    assert card.buttons == ["Log"]
+    assert "cannot cancel that run" in await command(bot, f"cancel {task_id} target={remote.url}")
+    other, _ = await bot.use("watch_task", task_id=task_id, target=remote.url)
+    assert (await bot.shown(other, "Watching")).buttons == ["Log"]
     release(remote, name)
     await bot.quiet(tasks=True)
     assert endings(bot, root) == [f"@Alice `{task_id}` succeeded."]

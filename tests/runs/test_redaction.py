@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.redaction import END_CHARS, Redactor
 
 SECRET = 'vendor-key-"0123456789x'
 redactor = Redactor([SECRET, "xyz-another-secret", "short"], [Path("/opt/bot"), Path("/")])
@@ -79,3 +79,12 @@ def test_growing_text_never_shows_the_start_of_a_secret():
     for length in range(len(text) + 1):
         assert whole.startswith(redactor.prose(redactor.settled(text[:length])))
     assert redactor.settled(text) == text
+
+
+def test_of_a_huge_error_both_ends_stay_and_no_part_of_a_secret_at_either_cut():
+    for shift in range(0, 60, 7):
+        line = f"{SECRET} postgres://quant:hunter2@db /srv/private/a.csv "
+        shown = redactor.output(f"It broke{' ' * shift}{line * 5000}{' ' * shift}\n{TRACEBACK}")
+        assert shown.startswith("It broke") and shown.endswith("\nRuntimeError: diverged")
+        assert len(shown) < 2 * END_CHARS
+        assert not [part for part in ("vendor", "789x", "hun", "er2", "srv", "ivate") if part in shown]

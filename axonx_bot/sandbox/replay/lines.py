@@ -12,6 +12,7 @@ from axonx_bot.ops.recording import POLICY, VERSION
 from axonx_bot.settings import BotFile
 from axonx_bot.settings.problems import first_problem
 from axonx_bot.support.errors import SetupError
+from axonx_bot.support.nesting import load_json
 
 TIMESTAMP = r"^[0-9]{10}\.[0-9]{6}$"
 
@@ -195,7 +196,7 @@ def read_recording(path: Path) -> Recording:
 
 
 def _parse(raw: str, is_first: bool) -> Line:
-    fields = json.loads(raw)
+    fields = load_json(raw)
     if not isinstance(fields, dict):
         raise ValueError("each line must be one JSON object")
     fields.pop("note", None)

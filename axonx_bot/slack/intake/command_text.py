@@ -2,6 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from itertools import accumulate
+
+from axonx_bot.support.nesting import MAX_DEPTH
+
+# The search for a closing bracket may read the rest of the text once for each word, so both have a limit.
+MAX_CHARS = 50_000
+MAX_WORDS = 100
 
 # Quotes group words only at the start of a word or value, so JSON and an apostrophe keep theirs.
 _WORD = re.compile(
@@ -28,8 +35,14 @@ class CommandText:
 
 
 def parse(text: str) -> CommandText:
+    if len(text) > MAX_CHARS:
+        raise BadCommand("command.too_long")
+    if max(accumulate((char in "[{") - (char in "]}") for char in text), default=0) > MAX_DEPTH:
+        raise BadCommand("command.too_deep")
     parsed, rest = CommandText([], {}), text.strip()
     while rest:
+        if len(parsed.words) + len(parsed.options) == MAX_WORDS:
+            raise BadCommand("command.too_long")
         if not (word := _WORD.match(rest)):
             raise BadCommand("command.open_quote")
         value = word["double"] or word["single"] or word["bare"] or ""

@@ -1,0 +1,2 @@
+tasks:
+  bulky: bench_plugin:Bulky
