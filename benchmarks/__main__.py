@@ -12,7 +12,7 @@ import click
 import psutil
 
 from axonx_bot.sandbox.service import clean_environment
-from benchmarks import burst, first_word, history, load, plans, query, request
+from benchmarks import burst, first_word, history, load, plans, query, request, stalls
 from benchmarks.report import Row, table
 from benchmarks.rig import open_rig
 
@@ -25,6 +25,7 @@ MEASURES = {
     "history": history.measure,
     "plans": plans.measure,
     "query": query.measure,
+    "stalls": stalls.measure,
 }
 
 

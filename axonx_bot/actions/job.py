@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from axonx_bot.actions.action import Accepted, Action
-from axonx_bot.actions.schemas import as_text
 from axonx_bot.service import ErrorAnswer, Service
 from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.text import literal_start
 from axonx_bot.wording import Words
 
 JOB_SECONDS = 330.0  # above the longest run that AxonX's `python` allows
@@ -35,7 +35,11 @@ class CallJob(Action):
 def _readable(answer: Any) -> str:
     """A line for each key that has a value, with text as it was printed."""
     if not isinstance(answer, dict):
-        return as_text(answer)
-    texts = {key: as_text(value).rstrip() for key, value in answer.items() if value != "" and value is not False}
+        return _text(answer)
+    texts = {key: _text(value).rstrip() for key, value in answer.items() if value != "" and value is not False}
     in_order = sorted(texts.items(), key=lambda item: len(item[1]))  # so that a cut hides no exit code
     return "\n".join(f"{key}:\n{text}" if "\n" in text else f"{key}: {text}" for key, text in in_order)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else literal_start(value)

@@ -11,6 +11,7 @@ from axonx_bot.actions.private import PrivatePaths
 from axonx_bot.actions.schemas import schema_faults
 from axonx_bot.actions.submit import Submit
 from axonx_bot.service import ErrorAnswer, Service
+from axonx_bot.support.nesting import is_too_deep
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.refusals import Refusal, of_fields
 from axonx_bot.support.text import literal, well_formed
@@ -28,6 +29,8 @@ class Preparer:
 
     def check_arguments(self, job: str, arguments: Mapping[str, Any]) -> Refusal | None:
         """Refuses arguments that could not be shown whole and safely, or that reach what no tool may."""
+        if is_too_deep(arguments):
+            return Refusal(self._words("command.too_deep"))
         try:
             text = json.dumps(arguments, ensure_ascii=False, allow_nan=False)
         except ValueError:

@@ -100,7 +100,7 @@ class AgentComponent:
             await self._application.start()
             self._component = cast(ClaudeAgentComponent, self._application.context.components["agent"]["default"])
             self._options = _completed(self._component._build_options(session_id="", resume=False, depth=0), self.cwd)
-        except (TypeError, ValueError, OSError, KeyError) as error:
+        except (TypeError, ValueError, OSError, KeyError, RecursionError) as error:
             raise SetupError(f"{WHERE}: {error}") from error
         if max(map(ord, str(self.cwd))) > 0xFFFF:  # the SDK and the CLI would file its sessions under different names
             await self._application.close()

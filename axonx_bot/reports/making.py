@@ -78,6 +78,8 @@ class Reports:
 
     async def _report(self, run: TaskRun, top_n: int | None) -> Sheets:
         reader, clean, status = self._reader, self._clean, run[1]
+        if status.unread:
+            raise ErrorAnswer(status.unread)
         if status.children:
             sheets = await self._composite(run, top_n)
         elif status.state != "succeeded":

@@ -1,19 +1,18 @@
 """Reads AxonX's status of a run into what a card shows. There is no overall percentage, so none is made up."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from axonx_bot.reports.task_sheets import shown_outputs
+from axonx_bot.runs.task_log import cause_of
 from axonx_bot.service import Status
 from axonx_bot.service.answers import TaskStep
 from axonx_bot.store.runs import Progress, RunState
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.text import literal, shorten, well_formed
+from axonx_bot.support.text import literal_start, shorten, well_formed
 
 MAX_OUTPUTS = 10
 _SERVICE_STOPPED = ("Task manager stopped", "Task process interrupted")
-_WORKER_DIED = re.compile(r"(Worker exited without final status \(code -?\d+\)): .*", re.DOTALL)
 _CURRENT = ("running", "waiting", "failed")
 
 
@@ -36,21 +35,14 @@ def progress_of(status: Status, now: float, redactor: Redactor) -> Progress:
         step=fit(" · ".join(_step_progress(step) for step in steps if step is steps[0] or _is_current(step)), 200),
         metrics=fit(", ".join(_metric(name, value) for name, value in metrics.items()), 500),
         seconds=_seconds(status, now),
-        error=fit(_error(status.error, redactor), 1000) if state is RunState.FAILED else "",
-        outputs="\n".join(outputs),
+        error=fit(cause_of(status.error, redactor), 1000) if state is RunState.FAILED else "",
+        outputs=status.unread or "\n".join(outputs),
+        can_cancel=status.managed_run_id == status.run_id,
     )
 
 
 def replaced_inputs(inputs: Mapping[str, Any], redactor: Redactor) -> str:
-    return shorten(redactor.log(", ".join(f"{name}: {literal(value)}" for name, value in inputs.items())), 1000)
-
-
-def _error(error: str, redactor: Redactor) -> str:
-    """For a worker that died, AxonX adds the end of its stderr, which starts anywhere and ends with the cause."""
-    if not (died := _WORKER_DIED.match(error)):
-        return error
-    last = redactor.output(error).rstrip().rpartition("\n")[2]
-    return last if last.startswith(died[1]) else f"{died[1]}: {last}"
+    return shorten(redactor.log(", ".join(f"{name}: {literal_start(value)}" for name, value in inputs.items())), 1000)
 
 
 def _outputs(status: Status, redactor: Redactor) -> list[str]:

@@ -75,6 +75,8 @@ class RunButtons:
         status = await self._service.status(run.task_id, run.target)
         if not status or status.run_id != run.run_id:
             return Refusal(self._words("click.run_gone"))
+        if status.unread:
+            return Refusal(status.unread)
         draft = await self._preparer.draft(Submit.job, run.target, {"task": status.reg_name})
         if isinstance(draft, Refusal):
             return draft

@@ -40,6 +40,8 @@ class Progress:
     outputs: str = ""
     replaced_inputs: str = ""
     """Those that the run has in place of what its card showed."""
+    can_cancel: bool = True
+    """AxonX cancels only a run that it manages, and no child of a composite Task."""
 
 
 @dataclass(frozen=True)

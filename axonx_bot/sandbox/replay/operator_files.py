@@ -12,6 +12,7 @@ from axonx_bot.sandbox.replay.lines import Setup
 from axonx_bot.settings.load import read_file as read_file
 from axonx_bot.settings.problems import yaml_problem
 from axonx_bot.support.errors import SetupError
+from axonx_bot.support.nesting import check_yaml
 
 _SERVICE_KEYS = ("language", "timezone", "jobs")
 _AGENT_KEYS = ("job_tools", "system_prompt")
@@ -68,6 +69,7 @@ def _read_axonx(source: str) -> dict[str, Any]:
             if path == self.registry["default"]:
                 return {}
             text = re.sub(r"\$\{\w+\}", "unset", path.read_text(encoding="utf-8-sig"))
+            check_yaml(text)
             return expand_env_vars(yaml.safe_load(text) or {}, {})
 
     return Resolver().load(source)

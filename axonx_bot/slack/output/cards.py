@@ -124,7 +124,8 @@ class Cards:
             names = [] if run.state in (RunState.REPLACED, RunState.DELETED) else [buttons.LOG]
             if names and (address := task_link(self._studio_url, run.target, run.task_id)):
                 drawn.append(blocks.small_link(address, self._words("report.card_studio")))
-            names.append(buttons.AGAIN if run.state.has_ended else buttons.CANCEL)
+            if run.state.has_ended or run.progress.can_cancel:
+                names.append(buttons.AGAIN if run.state.has_ended else buttons.CANCEL)
             actions = [*(buttons.button(name, str(run.id), self._words) for name in names), *actions]
         return [*drawn, {"type": "actions", "elements": actions}] if actions else drawn
 
