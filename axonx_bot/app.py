@@ -30,8 +30,10 @@ from axonx_bot.reports import Reports
 from axonx_bot.reports.query_posts import QueryPosts
 from axonx_bot.reports.table_queries import TableQueries
 from axonx_bot.runs import Follower, RunButtons, TaskLogs, TaskQueries
+from axonx_bot.runs.alerting import Alerting
 from axonx_bot.runs.endings import Endings
 from axonx_bot.runs.report_commands import ReportCommands
+from axonx_bot.runs.watcher import Watcher
 from axonx_bot.service import ErrorAnswer, ServiceError, connect
 from axonx_bot.settings import Settings
 from axonx_bot.slack.api import open_api
@@ -128,6 +130,8 @@ class Bot:
         self._logs = TaskLogs(service, redactor, words)
         endings = Endings(store, self._reports, self._logs, words, self._file.tasks.follow_up)
         self.follower = Follower(store, service, endings, redactor, words)
+        self._alerting = Alerting(store, service, self._reports, self._logs, self._file, redactor, words)
+        self._watcher = Watcher(store, service, [self._alerting])
 
     def _build_conversation(self) -> None:
         store, pool, redactor, words, file = self.store, self._pool, self._redactor, self._words, self._file
@@ -181,7 +185,16 @@ class Bot:
         obsolete = ObsoleteRequests(store, self._ledger, self._service, self._words)
         plan_endings = PlanEndings(store, self._service, self._reports, self._words, self._file.tasks.follow_up)
         deciding = (self._acknowledger, self._executor, obsolete, plan_endings)
-        workers = (self._reception, self._queue, *deciding, self.follower, sender, events)
+        workers = (
+            self._reception,
+            self._queue,
+            *deciding,
+            self.follower,
+            self._watcher,
+            self._alerting,
+            sender,
+            events,
+        )
         failures = [
             sender.failures,
             self.follower.ending_lanes.failures,

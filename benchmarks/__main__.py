@@ -12,7 +12,7 @@ import click
 import psutil
 
 from axonx_bot.sandbox.service import clean_environment
-from benchmarks import burst, first_word, history, load, plans, query, request, stalls
+from benchmarks import burst, first_word, history, load, plans, query, request, stalls, watching
 from benchmarks.report import Row, table
 from benchmarks.rig import open_rig
 
@@ -23,6 +23,7 @@ MEASURES = {
     "memory": load.memory,
     "capacity": load.capacity,
     "history": history.measure,
+    "watching": watching.measure,
     "plans": plans.measure,
     "query": query.measure,
     "stalls": stalls.measure,

@@ -10,6 +10,7 @@ from pydantic import (
     model_validator,
 )
 
+from axonx_bot.settings.alert_rules import AlertRule
 from axonx_bot.settings.plan_format import Plan
 from axonx_bot.settings.values import App, Channel, Count, Dollars, Duration, Section, Who, web_address
 from axonx_bot.support.slack_ids import is_group
@@ -155,6 +156,7 @@ class BotFile(Section):
     context: ContextSettings = ContextSettings()
     tasks: TaskSettings = TaskSettings()
     plans: PlanSettings = PlanSettings()
+    alerts: tuple[AlertRule, ...] = ()
     spending: SpendingSettings = SpendingSettings()
     classifier_model: str | None = None
     classifier_timeout: Duration = 10

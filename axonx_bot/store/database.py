@@ -13,6 +13,7 @@ from typing import Self
 from sqlite_utils import Database
 
 from axonx_bot.store.agent_processes import Process, Processes
+from axonx_bot.store.alerts import Alert, Alerts
 from axonx_bot.store.audit_trail import Audit
 from axonx_bot.store.inbox import Inbox, Item, ItemState
 from axonx_bot.store.interactions import Interaction, Interactions
@@ -48,6 +49,7 @@ class Store(Connection):
         self.runs = Runs(self, Run)
         self.requests = Requests(self, self.steps, self.runs)
         self.seen_runs = SeenRuns(self, WatchedMachine)
+        self.alerts = Alerts(self, Alert)
         self.outbox = Outbox(self, Post)
         self.sessions = OtherSessions(self, OtherSession)
         self.processes = Processes(self, Process)
@@ -116,6 +118,7 @@ class Store(Connection):
                 or any(
                     all(map(plan.is_over, plan.steps)) for plan in map(self.requests.get, self.requests.running_plans())
                 )
+                or (tasks and self.alerts.any_left())
                 or self.outbox.is_behind(urgent_only=not tasks)
                 or (tasks and self.runs.targets())
             )

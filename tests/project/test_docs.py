@@ -35,7 +35,7 @@ def keys(model, prefix=""):
         if inner is None or name == "saved":  # a plan's format has a page of its own
             yield prefix + name
         else:
-            yield from keys(inner, prefix + name + {"rules": "[].", "routes": ".NAME."}.get(name, "."))
+            yield from keys(inner, prefix + name + {"rules": "[].", "alerts": "[].", "routes": ".NAME."}.get(name, "."))
 
 
 def _is_model(kind):
