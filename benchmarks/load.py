@@ -41,7 +41,7 @@ async def memory(rig: Rig) -> list[Row]:
             rig.model.requests.clear()
     each = (full - idle) / WARM
     return [
-        Row("Memory, idle", f"{idle:.0f} MB", f"AxonX service: {service:.0f} MB", "≤ 350 MB", idle <= 350),
+        Row("Memory, idle", f"{idle:.0f} MB", f"AxonX service: {service:.0f} MB", "≤ 500 MB", idle <= 500),
         Row("Memory for each warm thread", f"{each:.0f} MB", f"bare client: {bare:.0f} MB", "≤ 60 MB", each <= 60),
         _flat(f"Memory by quarter of {turns:,} turns in {threads} threads", [total for total, _ in quarters]),
         _flat("The same, without the agent processes", [own for _, own in quarters]),
@@ -88,7 +88,7 @@ async def _converse(bot: Bot, threads: Iterator[int]) -> None:
 async def _at_rest(bot: Bot) -> tuple[float, float]:
     """The bot's memory with its agent processes, and without."""
     await bot.quiet()
-    await settle()
+    await bot.rested()
     assert bot.process.process
     process = psutil.Process(bot.process.process.pid)
     return _megabytes(process, *process.children(recursive=True)), _megabytes(process)

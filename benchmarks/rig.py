@@ -10,10 +10,12 @@ from pathlib import Path
 
 import psutil
 
+from axonx_bot.agent.pool import QUIET_SECONDS
 from axonx_bot.sandbox.bot import BotProcess, set_up
 from axonx_bot.sandbox.model import Request, ScriptedModel, Step
 from axonx_bot.sandbox.service import ScratchService
 from axonx_bot.sandbox.slack import LocalSlack, Message
+from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
 
 QUESTION = "How did the momentum signal do?"
@@ -69,6 +71,11 @@ class Bot:
         await self.process.start()
         await self.slack.connected()
 
+    async def rested(self) -> None:
+        """Until the pool has started its spares, which it does only after a pause in the talk."""
+        await asyncio.sleep(2 * QUIET_SECONDS)
+        await settle()
+
     async def say(self, user: str, thread: Message | None = None) -> Message:
         """A reply in the thread, or a mention that starts one. It is posted, and its events are yet to be sent."""
         if thread:
@@ -85,7 +92,8 @@ class Bot:
         seen, began = len(self.slack.calls), time.perf_counter()
         await self.deliver(message)
         await self.answered(message)
-        call = next(c for c in self.slack.calls[seen:] if c.method in _PATHS and not c.error)
+        calls = (c for c in self.slack.calls[seen:] if c.args.get("thread_ts") == (thread or message).ts)
+        call = next(c for c in calls if c.method in _PATHS and not c.error)
         assert FIRST_WORD in str(call.args), call
         return FirstWord(message, call.at - began, _PATHS[call.method])
 
@@ -104,16 +112,17 @@ class Rig:
         self._serial = count()
 
     @asynccontextmanager
-    async def bot(self, *, rate_limits: bool) -> AsyncIterator[Bot]:
-        """On its default config. `rate_limits` is the local Slack's: the bot always keeps to its own budget."""
+    async def bot(self, *, rate_limits: bool, **turns: int) -> AsyncIterator[Bot]:
+        """On its defaults, but for `turns`. `rate_limits` is the local Slack's: the bot keeps to its own budget."""
         folder = self.folder / f"bot-{next(self._serial)}"
         async with LocalSlack() as slack:
             slack.rate_limits = rate_limits
-            set_up(folder, slack, self.model, self.axonx)
+            turns = {"spares": BotFile().turns.spares, **turns}
+            set_up(folder, slack, self.model, self.axonx, {"turns": turns})
             bot = Bot(folder, slack)
             try:
                 await bot.start()
-                await settle()
+                await bot.rested()
                 yield bot
             finally:
                 await bot.process.stop()

@@ -63,13 +63,21 @@ async def _label(settings: "Settings", messages: Sequence[Labelled]) -> list[str
     labels: list[str | None] = []
     try:
         with click.progressbar(length=len(messages), label="Labelling", show_pos=True, file=sys.stderr) as bar:
-            for at in range(0, len(messages), AT_ONCE):
-                batch = messages[at : at + AT_ONCE]
-                labels += await asyncio.gather(*(classifier.label(message.text) for message in batch))
+            # The first goes alone, so that a wrong setting or a slow model shows as it would in the bot.
+            labels.append(await classifier.label(messages[0].text))
+            bar.update(1)
+            at_once = AT_ONCE
+            while batch := messages[len(labels) : len(labels) + at_once]:
+                calls = (classifier.label(message.text, queued=len(batch)) for message in batch)
+                answers = await asyncio.gather(*calls, return_exceptions=True)
+                for message, answer in zip(batch, answers, strict=True):
+                    if isinstance(answer, BaseException):  # the server may take only one call at a time
+                        at_once, answer = 1, await classifier.label(message.text)
+                    labels.append(answer)
                 bar.update(len(batch))
     except ClassifierError as error:
         # Counted as the default route, a failed call would pass for a figure about the model.
-        raise SetupError(f"The classifier failed ({error}); check classifier_model and CLAUDE_CODE_API_KEY") from error
+        raise SetupError(f"The classifier failed: {error}") from error
     finally:
         await classifier.close()
     return labels

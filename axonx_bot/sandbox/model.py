@@ -44,6 +44,7 @@ class Request:
     body: Mapping[str, Any]
     size: int
     headers: Mapping[str, str] = field(repr=False)
+    path: str = "/v1/messages"
 
     @property
     def system(self) -> str:
@@ -144,7 +145,8 @@ class ScriptedModel:
 
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=64 * 2**20)
-        app.router.add_post("/v1/messages", self._messages)
+        for path in ("/v1/messages", "/model/{model}/invoke", "/projects/{model:.+}:rawPredict"):
+            app.router.add_post(path, self._messages)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -156,10 +158,10 @@ class ScriptedModel:
 
     async def _messages(self, http: web.Request) -> web.StreamResponse:
         raw = await http.read()
-        request = Request(json.loads(raw), len(raw), dict(http.headers))
+        request = Request(json.loads(raw), len(raw), dict(http.headers), http.path)
         self.requests.append(request)
         step = self.respond(request)
-        if step.hold and not step.text:
+        if step.hold and not (step.text and request.body.get("stream")):
             await step.hold.wait()
         if step.error:
             status, message = step.error
@@ -167,7 +169,9 @@ class ScriptedModel:
             return web.json_response({"type": "error", "error": {"type": kind, "message": message}}, status=status)
         if not request.body.get("stream"):
             content = [{"type": "text", "text": "".join(step.text)}]
-            return web.json_response(_message(request) | {"content": content, "stop_reason": "end_turn"})
+            return web.json_response(
+                _message(request) | {"content": content, "stop_reason": step.stop_reason or "end_turn"}
+            )
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         with suppress(ConnectionError):
             await response.prepare(http)
@@ -209,7 +213,7 @@ def _message(request: Request) -> dict[str, Any]:
         "id": f"msg_{uuid4().hex}",
         "type": "message",
         "role": "assistant",
-        "model": request.body["model"],
+        "model": request.body.get("model", request.path),
         "content": [],
         "stop_reason": None,
         "usage": {"input_tokens": request.size // BYTES_PER_TOKEN, "output_tokens": 1},

@@ -112,3 +112,14 @@ async def test_a_failed_tasks_log_reaches_the_model_without_its_variables(bot):
     _, result = await bot.use("read_task_log", task_id=run["task_id"])
     assert "Traceback" in result
     assert "└" not in result
+
+
+async def test_the_first_request_is_small_and_says_that_a_target_is_no_person(bot):
+    _, result = await bot.use("status", task_id="etl#a#b", target="UALICE")
+    assert "local" in result
+    first = bot.model.requests[0]
+    print(first.size)
+    assert first.size < 18_000
+    targets = [tool["input_schema"]["properties"].get("target") for tool in first.body["tools"]]
+    described = [target["description"] for target in targets if target]
+    assert len(described) > 12 and all("never a user ID" in text for text in described)

@@ -50,7 +50,7 @@ async def test_the_first_message_is_labelled_once_and_every_message_is_searched(
 
     [asked] = labelling(desk)
     assert (asked.body["model"], asked.tools) == ("small-model", [])
-    assert "the VPN is down" in asked.system and asked.size < 2000
+    assert "the VPN is down" in asked.text and asked.size < 2000
     await desk.ask("trace", thread=root)
     assert "route: network (kept" in desk.transcript() and "passage: lunch.md · Lunch" in desk.transcript()
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from axonx_bot.agent import AgentConfig, Classifier, ClassifierError
+from axonx_bot.agent import AgentConfig, Classifier, ClassifierError, Usage
 from axonx_bot.conversation.routing.runbooks import Runbooks
 from axonx_bot.conversation.tags import tag
 from axonx_bot.conversation.trace import Trace
@@ -27,9 +28,20 @@ def classifier_for(settings: Settings, config: AgentConfig) -> Classifier:
     model = settings.file.classifier_model or config.env.get("ANTHROPIC_MODEL")
     if not model:
         raise SetupError("routes need classifier_model, or CLAUDE_CODE_MODEL_NAME")
-    return Classifier(
-        {name: route.examples for name, route in settings.file.routes.items()}, model=model, env=config.env
-    )
+    examples = {name: route.examples for name, route in settings.file.routes.items()}
+    return Classifier(examples, model=model, env=config.env, timeout=settings.file.classifier_timeout)
+
+
+async def try_classifier(settings: Settings, config: AgentConfig) -> str | None:
+    """The label that the model gives one of the routes' own examples. Raises SetupError if the call fails."""
+    classifier = classifier_for(settings, config)
+    examples = (text for route in settings.file.routes.values() for text in route.examples if text)
+    try:
+        return await classifier.label(next(examples, "Hello."))
+    except ClassifierError as error:
+        raise SetupError(str(error)) from error
+    finally:
+        await classifier.close()
 
 
 def default_route(settings: Settings) -> str:
@@ -62,10 +74,10 @@ class Router:
         if self._classifier:
             await self._classifier.close()
 
-    async def route(self, thread: Thread, text: str, trace: Trace) -> Routed:
+    async def route(self, thread: Thread, text: str, trace: Trace, on_usage: Callable[[Usage], None]) -> Routed:
         if not self._classifier:
             return Routed(Route())
-        name, how = await self._choose(self._classifier, thread, text)
+        name, how = await self._choose(self._classifier, thread, text, on_usage)
         if name != thread.route and how != "failed":  # after a failed call, the next message is labelled
             self._store.threads.set_route(thread.id, name)
         trace.add(f"route_{how}", route=name)
@@ -80,13 +92,15 @@ class Router:
             sections += await self._passages(self._runbooks[name], text, trace)
         return Routed(route, "\n".join(sections))
 
-    async def _choose(self, classifier: Classifier, thread: Thread, text: str) -> tuple[str, str]:
+    async def _choose(
+        self, classifier: Classifier, thread: Thread, text: str, on_usage: Callable[[Usage], None]
+    ) -> tuple[str, str]:
         if pinned := next((name for name, route in self._routes.items() if thread.channel in route.channels), None):
             return pinned, "pinned"
         if thread.route in self._routes:
             return str(thread.route), "kept"
         try:
-            label = await classifier.label(text) if text else None
+            label = await classifier.label(text, on_usage) if text else None
         except ClassifierError as error:
             log.warning("The classifier failed: %s", error)
             self._recorder.label(None)

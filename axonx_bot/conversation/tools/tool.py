@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from axonx_bot.agent import ToolSpec
 from axonx_bot.conversation.context import Gauge
 from axonx_bot.conversation.protocols import Reply
+from axonx_bot.conversation.tools import descriptions
 from axonx_bot.conversation.trace import Trace
 from axonx_bot.service import Job
 from axonx_bot.settings import Route, Settings
@@ -15,7 +16,7 @@ from axonx_bot.store.threads import Thread
 from axonx_bot.store.turns import Turn
 from axonx_bot.support.refusals import Refusal
 
-TARGET = {"type": "string", "description": "A machine from list_machines. Default: local."}
+TARGET = {"type": "string", "description": "Machine address, never a user ID. Usually omit."}
 
 
 @dataclass(frozen=True)
@@ -85,5 +86,11 @@ class OwnTool(Tool):
 
 
 def job_spec(job: Job, note: str = "", target: Mapping[str, str] = TARGET) -> ToolSpec:
-    properties = {**job.input_schema.get("properties", {}), "target": target}
-    return ToolSpec(job.name, job.description + note, {**job.input_schema, "properties": properties})
+    properties = dict(job.input_schema.get("properties", {}))
+    if job.name in descriptions.JOBS:
+        for name in properties.keys() & descriptions.ARGUMENTS.keys():
+            properties[name] = {**properties[name], "description": descriptions.ARGUMENTS[name]}
+    if job.name != "list_machines":
+        properties["target"] = target
+    description = descriptions.JOBS.get(job.name, job.description) + note
+    return ToolSpec(job.name, description, {**job.input_schema, "properties": properties})
