@@ -12,12 +12,13 @@ import click
 import psutil
 
 from axonx_bot.sandbox.service import clean_environment
-from benchmarks import burst, first_word, history, load, plans, query, request, stalls, watching
+from benchmarks import burst, cold, first_word, history, load, plans, query, request, stalls, watching
 from benchmarks.report import Row, table
 from benchmarks.rig import open_rig
 
 MEASURES = {
     "first-word": first_word.measure,
+    "cold": cold.measure,
     "request": request.measure,
     "burst": burst.measure,
     "memory": load.memory,

@@ -12,7 +12,7 @@ from axonx_bot.actions.matching import ANYTHING, matches
 from axonx_bot.actions.schemas import fields
 from axonx_bot.agent import AgentComponent, AgentConfig, Broken, Listener, Prompt, Session, ToolSpec, agent_config
 from axonx_bot.approvals.access import LookupFailed
-from axonx_bot.conversation.routing.router import open_runbooks
+from axonx_bot.conversation.routing.router import open_runbooks, try_classifier
 from axonx_bot.conversation.tools.catalog import offered
 from axonx_bot.ops.recording import Recorder
 from axonx_bot.service import ErrorAnswer, Service, ServiceError, connect
@@ -57,6 +57,12 @@ class Doctor:
             if component:
                 with self._checking("Model"):
                     await self._model(component, tools)
+            if config and self._settings.file.routes:
+                with self._checking("Classifier"):
+                    if label := await try_classifier(self._settings, config):
+                        self._report("ok", "Classifier", f"labels an example as {label}")
+                    else:
+                        self._report("note", "Classifier", "answers, but with no label; try another classifier_model")
 
     def _database(self) -> None:
         path = self._settings.database

@@ -28,7 +28,7 @@ READ_ONLY = frozenset(
     }
 )
 ACROSS_MACHINES = ("list_task_ids", "list_task_statuses")
-_ONE_OR_ALL = {"type": "string", "description": "One machine, or local. Default: all."}
+_ONE_OR_ALL = {"type": "string", "description": "Machine address or local, never a user ID. Omit for all."}
 # With no description, since only the note in a result that was too large gives the model a reason to use it.
 _PART = {"part": {"type": "string"}}
 _OFFSET = {"offset": {"type": "integer", "minimum": 0}}
