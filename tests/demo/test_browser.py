@@ -30,8 +30,10 @@ def test_the_tour(start_demo):
         page.on("request", lambda request: requested.append(request.url))
         page.goto(url)
 
+        _approve_an_experiment(page)
         _stop_an_answer(page)
-        _approve_a_backtest(page)
+        _edit_a_backtest(page)
+        _read_the_ranking(page)
         page.set_viewport_size(PHONE)
         _use_the_forms(page)
         assert faults == []
@@ -54,13 +56,14 @@ def _stop_an_answer(page):
     thread = page.locator("#thread")
     expect(page.locator("#about")).to_contain_text("The model is a script")
     _press(page, "What can I run here?")
+    expect(thread).to_contain_text("What can I run here?")
     _reply(page, MARKUP)
     expect(thread.locator("article", has_text=MARKUP)).to_contain_text("👀")
-    _press(page, "Stop")
+    page.locator("#stop").click()
     expect(thread).to_contain_text("Stopped")
 
 
-def _approve_a_backtest(page):
+def _edit_a_backtest(page):
     thread, draft = page.locator("#thread"), page.get_by_label("Reply", exact=True)
     draft.fill("half a thought")
     _press(page, "Backtest the signal over 250 days")
@@ -82,16 +85,28 @@ def _approve_a_backtest(page):
     _press(page, "Save")
     expect(thread).to_contain_text("days: 60")
     _press(page, "Switch to Bob")
+    expect(thread).not_to_contain_text("Only visible to you")
+
+
+def _approve_an_experiment(page):
+    page.locator("#suggestions button").first.click()
+    _press(page, "Switch to Bob")
     _press(page, "App Home")
     page.locator("#home").get_by_role("link", name="request 1").click()
     page.reload()
-    expect(thread.locator(".linked")).to_contain_text("Approval needed")
-    expect(thread).not_to_contain_text("Only visible to you")
-    _press(page, "Approve")
+    page.locator("#thread .linked").get_by_role("button", name="Approve").click()
+    page.get_by_role("button", name="Alice").click()
 
+
+def _read_the_ranking(page):
+    thread = page.locator("#thread")
+    page.locator("#channel .replies").first.click()
     expect(thread).to_contain_text("do not trade it")
-    net_return = thread.get_by_role("row", name=re.compile(r"^Net return -?\d")).get_by_role("cell").last.inner_text()
-    expect(thread).to_contain_text(f"it returned {net_return},")
+    heading, *rows = (row.split("\t") for row in thread.get_by_role("row").all_inner_texts())
+    ranking = [dict(zip(heading, row, strict=True)) for row in rows]
+    assert sorted(int(run["holding_days"]) for run in ranking) == [1, 2, 5, 10]
+    best = max(ranking, key=lambda run: float(run["Net Sharpe"]))
+    expect(thread).to_contain_text(f"Holding for {best['holding_days']} days did best: {best['Net return']} after")
     expect(thread.locator("img")).not_to_have_js_property("naturalWidth", 0)
 
 

@@ -9,13 +9,14 @@ from axonx_bot.sandbox import stage
 from axonx_bot.sandbox.bot import BotProcess, set_up
 from axonx_bot.sandbox.demo import script
 from axonx_bot.sandbox.demo.page_server import Page
+from axonx_bot.sandbox.demo.script_proposals import PERIODS, holding_periods
 from axonx_bot.sandbox.model import ScriptedModel
 from axonx_bot.sandbox.service import HOST, ScratchService
 from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.settings.environment import nearest_env_file, read_environment
 from axonx_bot.support.errors import SetupError
 
-SETTINGS = {"approvals": {"approvers": ["UBOB"]}}
+SETTINGS = {"approvals": {"approvers": ["UBOB"]}, "plans": {"saved": {"periods": holding_periods(PERIODS)}}}
 _MODEL_SETTINGS = ("CLAUDE_CODE_API_KEY", "CLAUDE_CODE_BASE_URL", "CLAUDE_CODE_MODEL_NAME")
 
 

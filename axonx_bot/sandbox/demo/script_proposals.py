@@ -1,0 +1,64 @@
+"""What the demo's model can put up for approval."""
+
+import json
+import re
+from typing import Any
+
+from axonx_bot.sandbox.demo.script_questions import Topic, newest
+from axonx_bot.sandbox.model import Step, call
+
+PERIODS = [1, 2, 5, 10]
+
+
+def submitting(task: str, size: str) -> Topic:
+    """Proposes the Task, with the first number in the message as its `size` input."""
+
+    def topic(words: str, results: list[str]) -> str | Step:
+        if not results:
+            return call("get_task_definition", task=task)
+        inputs = json.loads(results[0])["input_schema"]["properties"]
+        number = re.search(r"\d{1,9}", words.replace(",", ""))
+        arguments: dict[str, Any] = {size: int(number[0]) if number else inputs[size]["default"]}
+        if "fail" in inputs and "fail" in words.lower():
+            arguments["fail"] = True
+        if len(results) == 1:
+            return call("submit", task=task, **arguments)
+        return _proposed(f"`{task}` for **{arguments[size]:.0f} {size.replace('_', ' ')}**", results[1])
+
+    return topic
+
+
+def experiment(words: str, results: list[str]) -> str | Step:
+    """Proposes the research chain, with a backtest for each number in the message."""
+    if results:
+        return _proposed("the whole chain, with a backtest for each holding period", results[0])
+    periods = sorted({int(number) for number in re.findall(r"\d{1,9}", words)})
+    return call("submit_plan", **holding_periods(periods or PERIODS))
+
+
+def holding_periods(periods: list[int]) -> dict[str, Any]:
+    steps = [
+        {"name": "data", "task": "build_dataset"},
+        {"name": "factors", "task": "analyze_factors", "sources": ["data"]},
+        {"name": "fit", "task": "fit_model", "sources": ["data"]},
+        {"name": "predict", "task": "predict_returns", "sources": ["fit"]},
+        {"name": "test", "task": "backtest_model", "sources": ["predict"], "sweep": {"holding_days": periods}},
+    ]
+    return {"title": "Holding periods", "steps": steps}
+
+
+def cancel(words: str, results: list[str]) -> str | Step:
+    if not results:
+        return call("list_task_statuses", state="running")
+    if not (status := newest(results[0])):
+        return "Nothing is running."
+    if len(results) == 1:
+        return call("cancel", task_id=status["task_id"])
+    return _proposed(f"cancelling `{status['task_id']}`", results[1])
+
+
+def _proposed(what: str, result: str) -> str:
+    if "waiting for approval" in result:
+        return f"I have proposed {what}. Nothing happens until Bob approves the card."
+    # A plan's faults come under a line that is addressed to the model.
+    return f"I could not propose {what}: {result.rpartition('call again:')[2].strip()}"
