@@ -20,7 +20,7 @@ MAX_FILE_MEGABYTES = 10
 MAX_FILES = 10
 READ_SECONDS = 20
 READ_MEGABYTES = 768
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _WHERE = "a Slack attachment, not in the AxonX workspace: no tool or Task can open it"
 
 
@@ -52,14 +52,14 @@ class Attachments:
     async def read(self, files: Sequence[File], max_tokens: int) -> list[Attachment]:
         """One for each file, in order."""
         taken = files[:MAX_FILES]
-        share = max_tokens * BYTES_PER_TOKEN // max(sum(file.mimetype not in _IMAGE_TYPES for file in taken), 1)
+        share = max_tokens * BYTES_PER_TOKEN // max(sum(file.mimetype not in IMAGE_TYPES for file in taken), 1)
         read = await asyncio.gather(*(self._read(file, share) for file in taken))
         return [*read, *(Attachment(file, Reading(problem="file.too_many")) for file in files[MAX_FILES:])]
 
     async def _read(self, file: File, limit: int) -> Attachment:
         try:
             file, data = await self._chat.download(file, MAX_FILE_MEGABYTES * 2**20)
-            if file.mimetype in _IMAGE_TYPES:
+            if file.mimetype in IMAGE_TYPES:
                 image = await self._isolated.run(as_jpeg, data)
                 return Attachment(file, Reading("The image is attached.", "an image"), image)
             is_workbook = data.startswith(b"PK") and file.name.lower().endswith((".xlsx", ".xlsm"))
@@ -69,5 +69,5 @@ class Attachments:
             return Attachment(file, Reading(problem=str(skipped)))
         except ChildFailed as error:
             log.info("Could not read file %s: %s", file.id, str(error).partition("(")[0])  # the rest may quote it
-            problem = "file.bad_image" if file.mimetype in _IMAGE_TYPES else "file.damaged"
+            problem = "file.bad_image" if file.mimetype in IMAGE_TYPES else "file.damaged"
             return Attachment(file, Reading(problem=problem))

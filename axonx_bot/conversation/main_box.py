@@ -1,6 +1,7 @@
 """People type in the main box of a direct message. Each line there starts a thread, and is told what came before."""
 
 from axonx_bot.approvals import describe
+from axonx_bot.conversation.attachments import IMAGE_TYPES
 from axonx_bot.conversation.protocols import Chat, Quote
 from axonx_bot.service import LOCAL
 from axonx_bot.store import Store
@@ -30,15 +31,20 @@ async def recent_exchanges(store: Store, chat: Chat, thread: Thread) -> list[Quo
     turns = [turn for other in others for turn in store.turns.latest(other.id, MAX_EXCHANGES) if turn.session_id]
     quotes = []
 
-    async def add(items: list[Item], note: str) -> None:
+    async def add(items: list[Item], note: str, with_images: bool = True) -> None:
         for item in items:
             if item.ts and (item.text or item.files):
-                quotes.append(Quote(await chat.name(item.user), await chat.decode(item.text), note, item.files))
+                files = tuple(file for file in item.files if with_images or file.mimetype not in IMAGE_TYPES)
+                unread = [f"(file, not read: {file.name})" for file in item.files if file not in files]
+                text = "\n".join([await chat.decode(item.text), *unread])
+                quotes.append(Quote(await chat.name(item.user), text, note, files))
 
     # All is read before the first `await`, or a turn that ended meanwhile would be in neither list.
     unanswered = [item for other in others for item in _unanswered(store, other.id)]
-    for turn in sorted(turns, key=lambda turn: turn.id)[-MAX_EXCHANGES:]:
-        await add(store.inbox.of_turn(turn.id), _NOTE)
+    turns = sorted(turns, key=lambda turn: turn.id)[-MAX_EXCHANGES:]
+    for turn in turns:
+        # An image is sent again only once, since a model that takes none would refuse each later line at first.
+        await add(store.inbox.of_turn(turn.id), _NOTE, with_images=turn is turns[-1])
         quotes.append(Quote("you", turn.answer or "(no answer)", _NOTE))
     await add(sorted(unanswered, key=lambda item: item.position), f"{_NOTE}, and being answered in its own thread")
     if work := [line for other in reversed(others) for line in open_work(store, other.id)]:

@@ -61,7 +61,7 @@ class Prompts:
         past = None if thread.session_turns else await self._past(thread, turn)
         overheard = [await self._aside(item) for item in first_and_newest(asides, MAX_QUOTED)]
         around = [*reversed(overheard), *reversed(past.quotes if past else ())]
-        worded = [*(texts[item.id] for item in asking), *(quote.text for quote in around)]
+        worded = [*(texts[item.id] for item in asking), *(quote.text for quote in around if quote.name != "you")]
         linked = await self._chat.linked(worded, turn.user, thread)
 
         # The files that the bot was handed come first, and only of those is the thread told what was left out.

@@ -21,6 +21,7 @@ from axonx_bot.wording import Words
 
 MAX_A_MINUTE = 60
 MAX_WAITING = 50
+LEFT_OUT = "Some messages in this thread are left out, because the bot did not accept them."
 
 
 class Reception:
@@ -74,7 +75,7 @@ class Reception:
         )
         control = None if item.files else control_in(item.text)
         if not is_for_us and refusal:
-            self._store.inbox.discard(item.id)
+            self._leave_out(thread, item)
         elif not is_for_us:
             self._store.inbox.keep_as_context(item.id)
         elif refusal:
@@ -95,10 +96,10 @@ class Reception:
     def _dispatch_from_app(self, thread: Thread, item: Item, app: App) -> None:
         """An app has no control words, and does not bring the bot back into a thread that a person has muted."""
         with self._store.write():
-            self._store.inbox.credit_to_app(item.id, app)
             if not self._access.works_in(thread.channel):
                 self._store.inbox.discard(item.id)
             elif self._apps.starts_turn(thread, item, app):
+                self._store.inbox.credit_to_app(item.id, app)
                 self._accept(
                     thread, item, follows=thread.following or not self._store.inbox.last_by_a_person(thread.id)
                 )
@@ -119,5 +120,14 @@ class Reception:
         # Slack does not show a private notice under a message that has no replies.
         to = thread.channel if thread.ts in (item.ts, item.edit_of) else thread.id
         with self._store.write():
-            self._store.inbox.discard(item.id)
+            self._leave_out(thread, item)
             self._store.outbox.notice(to, f"message-{item.id}", Notice(reason, only_for=item.user))
+
+    def _leave_out(self, thread: Thread, item: Item) -> None:
+        """People still see the message, so the model is told that it lacks one. A new session reads it from Slack."""
+        inbox = self._store.inbox
+        with self._store.write():
+            inbox.discard(item.id)
+            is_visible = item.addressee is not Addressee.STOP_BUTTON
+            if is_visible and thread.session_turns and not inbox.has_news(thread.id, LEFT_OUT):
+                inbox.add_news(thread.id, item.user, LEFT_OUT)

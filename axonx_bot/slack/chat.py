@@ -24,6 +24,7 @@ from axonx_bot.store.inbox import File
 from axonx_bot.store.threads import Thread
 from axonx_bot.store.turns import Turn
 from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.slack_ids import is_app
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ class SlackChat:
         user, app, text = message.get("user"), app_of(message), await self.decode(text_of(message))
         if user == self._me.user:  # our own charts and logs would use up the turn's files
             return Quote("you", "\n".join([text, *(f"(file: {file.name})" for file in files_of(message))]), note)
-        name = await self.name(user) if user else (app and app.name) or "an app"
+        name = await self.name(user) if user and not is_app(user) else (app and app.name) or "an app"
         return Quote(name, text, note, files_of(message))
 
     async def download(self, file: File, limit: int) -> tuple[File, bytes]:

@@ -159,6 +159,10 @@ class Inbox(Table[Item]):
     def has_text(self, thread_id: int) -> bool:
         return self._exists("thread_id = ? AND (+text != '' OR +files != '[]')", thread_id)
 
+    def has_news(self, thread_id: int, text: str) -> bool:
+        """That the agent has yet to hear."""
+        return self._exists("thread_id = ? AND state = 'context' AND ts IS NULL AND +text = ?", thread_id, text)
+
     def has_copy_of(self, message: Message) -> bool:
         """Slack has been seen to deliver one send under two timestamps, which outside a thread means two threads."""
         where = "user = ? AND received_at > ? AND client_msg_id = ?"

@@ -81,12 +81,13 @@ async def test_an_unlisted_app_starts_no_turn_and_is_quoted_in_the_next_and_a_pe
     await bot.ask("<@UBOT> why?", thread=alert)
     assert "frame\n" * 900 + "MemoryError" in prompts(bot)[0]
 
-    await post(bot, "214 rows are missing", alert, {"user": "UCI", "bot_id": "BCI", "bot_profile": {"name": "CI"}})
+    await post(bot, "214 rows are missing", alert, {"user": "UCI", "bot_id": "BCI"})
     await bot.ask("and <@UBOT> this?", thread=alert, bot_id="BRELAY", app_id="ARELAY")
     assert (len(prompts(bot)), bot.told("UCI")) == (1, [])
     assert "add ARELAY to access.apps" in bot.told(ALICE)[0]
     await bot.ask("and now?", thread=alert)
-    assert prompts(bot)[1].startswith('<quoted name="CI" note="not addressed to you">\n214 rows are missing\n')
+    assert prompts(bot)[1].startswith('<quoted name="UCI" note="not addressed to you">\n214 rows are missing\n')
+    assert "Some messages in this thread are left out" in prompts(bot)[1]
 
 
 async def test_a_listed_app_is_answered_and_what_it_asks_for_needs_a_named_approver(world):

@@ -34,6 +34,19 @@ async def test_a_waiting_message_is_heard_as_last_edited_and_a_later_edit_is_onl
     ]
 
 
+async def test_a_message_whose_turn_waits_for_axonx_is_heard_as_edited(bot):
+    pool = bot.bot._pool
+    tools, pool.tools = pool.tools, None
+    root = await bot.mention("train for 500")
+    await bot.shown(root, "not reachable")
+    await bot.slack.edit(root, "<@UBOT> train for 50")
+    await sorted_out(bot)
+    pool.tools = tools
+    await bot.quiet()
+    [prompt] = prompts(bot)
+    assert prompt.endswith('user="UALICE">\ntrain for 50\n</message>') and "500" not in prompt
+
+
 async def test_an_edit_that_adds_the_mention_starts_one_turn_wherever_the_message_was(bot):
     root = await bot.slack.say(ALICE, "which ran last?")
     await bot.slack.say(BOB, "ask the bot", thread=root)

@@ -44,6 +44,7 @@ def thin_png(height):
     chunks = [
         (b"IHDR", struct.pack(">IIBBBBB", 1, height, 1, 0, 0, 0, 0)),
         (b"IDAT", zlib.compress(bytes(2 * height), 1)),
+        (b"IEND", b""),
     ]
     framed = (
         struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data)) for kind, data in chunks

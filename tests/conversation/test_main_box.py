@@ -2,6 +2,7 @@
 
 from tests.conversation.helpers import heard, hold, prompts, said
 from tests.conversation.test_controls import STOPPED, files_holding
+from tests.conversation.test_files import thin_png
 from tests.world import ALICE, BOB
 
 
@@ -51,3 +52,17 @@ async def test_stop_ends_the_answer_that_is_running_and_no_word_claims_what_it_d
     await bot.ask("mute", thread=mute)
     await bot.ask("a note to myself", thread=mute)
     assert len(said(bot, mute)) == 2 and bot.answers(mute) == []
+
+
+async def test_a_file_stays_readable_for_later_lines_and_an_image_for_the_next_one(bot):
+    files = [
+        bot.slack.add_file("a.log", b"KeyError", "text/plain"),
+        bot.slack.add_file("a.png", thin_png(8), "image/png"),
+    ]
+    await bot.slack.say(ALICE, "look", channel="DALICE", files=files)
+    await bot.quiet()
+    await type_in(bot, "and the red line?")
+    await type_in(bot, "and the error?")
+    assert all("KeyError" in prompt for prompt in prompts(bot))
+    assert ["The image is attached" in prompt for prompt in prompts(bot)] == [True, True, False]
+    assert "(file, not read: a.png)" in prompts(bot)[2]
