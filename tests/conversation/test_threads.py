@@ -2,6 +2,7 @@
 
 import asyncio
 
+from axonx_bot.conversation.reception import LEFT_OUT
 from axonx_bot.sandbox.model import Step
 from tests.conversation.helpers import heard, hold, is_at_rest, prompts, said, sorted_out
 from tests.world import ALICE, BOB, CAROL
@@ -104,7 +105,7 @@ async def test_guests_and_outsiders_are_refused_unless_listed(bot):
     assert bot.told("UGUEST") == bot.told("UOUT") == [REFUSED]
     assert "Please try again" in bot.told(CAROL)[0]
     assert slack.unseen == []
-    assert prompts(bot)[1:] == ['<message name="Alice" user="UALICE">\ngo on\n</message>']
+    assert [prompt.split("\n")[1::3] for prompt in prompts(bot)[1:]] == [[LEFT_OUT, "go on"]]
 
     await bot.restart(access={"users": ["UGUEST", "SQUANT"], "channels": ["CRESEARCH"]})
     assert said(bot, await bot.ask("now?", "UGUEST")) == said(bot, await bot.ask("now?", "UOUT")) == ["OK."]
