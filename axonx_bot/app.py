@@ -1,5 +1,7 @@
 """Builds the parts, and owns start-up, the root TaskGroup and shutdown."""
 
+from typing import Any, Protocol
+from axonx_bot.support.workers import Lanes
 import asyncio
 import logging
 from collections.abc import Sequence
@@ -11,6 +13,7 @@ from axonx_bot.actions import Preparer, PrivatePaths
 from axonx_bot.agent import AgentComponent, Pool, agent_config
 from axonx_bot.approvals import Access, Decisions, Ledger, Policy, RequestMaker
 from axonx_bot.approvals.commanded import CommandRequests
+from axonx_bot.approvals.notifying import ApproverNotices
 from axonx_bot.conversation import Reception, Router, TurnQueue
 from axonx_bot.conversation.context import ContextBudget
 from axonx_bot.conversation.controls import Controls
@@ -22,6 +25,9 @@ from axonx_bot.conversation.tools import catalog
 from axonx_bot.conversation.turn import TurnRun
 from axonx_bot.execution import Executor, HeldCalls, ObsoleteRequests
 from axonx_bot.execution.plans import PlanButtons, PlanEndings, PlanMaker, SavedPlans
+from axonx_bot.execution.schedules.schedule_buttons import ScheduleButtons
+from axonx_bot.execution.schedules.scheduler import Scheduler
+from axonx_bot.execution.schedules.triggers import Triggers
 from axonx_bot.ops import metrics
 from axonx_bot.ops.health import Health
 from axonx_bot.ops.monitor import listening, monitor_app
@@ -55,12 +61,16 @@ from axonx_bot.slack.visibility import SlackVisibility
 from axonx_bot.store import Store
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.redaction import Redactor
-from axonx_bot.support.workers import BackgroundTasks
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 10.0
+
+
+class _Worker(Protocol):
+    @property
+    def lanes(self) -> Lanes[Any]: ...
 
 
 class _Finished(Exception):
@@ -76,6 +86,7 @@ class Bot:
         self._recorder = Recorder(record, redactor)
         self.ready = asyncio.Event()
         self._stopping = stopping
+        self._lanes: list[Lanes[Any]] = []
 
     async def run(self) -> None:
         """Until `stopping` is set. Raises SetupError if the bot cannot run as it is set up."""
@@ -92,6 +103,9 @@ class Bot:
                 if faults := [error for error in errors.exceptions if not isinstance(error, _Finished)]:
                     raise faults[0] from None
 
+    def _add_workers(self, *workers: _Worker) -> None:
+        self._lanes += [worker.lanes for worker in workers]
+
     async def _connect(self, stack: AsyncExitStack) -> None:
         """What is quick to check comes first, so that a mistake in a setting does not wait for AxonX to start."""
         settings, redactor = self.settings, self._redactor
@@ -104,6 +118,7 @@ class Bot:
         stack.push_async_callback(self._router.close)
         self._api = await stack.enter_async_context(open_api(slack))
         self._me = await self._api.identify()
+        self._link = partial(message_link, self._me)
         if slack.app_token:
             await self._api.check_app_token()
         self._chat = SlackChat(self._api, self._me, store, redactor, self._recorder)
@@ -118,11 +133,19 @@ class Bot:
         self._policy = policy = Policy(self._file, access)
         self._ledger = ledger = Ledger(store, words)
         self._preparer = preparer = Preparer(service, self._private, redactor, words)
-        self._maker = maker = RequestMaker(store, ledger, preparer, policy, words, self._file.approvals.max_per_turn)
+        self._maker = maker = RequestMaker(
+            store, ledger, preparer, policy, words, self._file.approvals.max_per_turn, self._file.approvals.notify
+        )
         self._decisions = Decisions(store, ledger, maker, policy, access, words)
         self._executor = Executor(store, ledger, preparer, policy, service, redactor, words)
-        self._plans = PlanMaker(store, preparer, maker, words, self._file.plans.max_tasks)
+        self._plans = PlanMaker(store, preparer, maker, self._chat.directory, words, self._file.plans)
         self._held = HeldCalls(store, ledger, maker, self._executor, words)
+        self._add_workers(
+            self._executor,
+            ObsoleteRequests(store, ledger, service, words),
+            ApproverNotices(store, policy, self._link, words, self._file.approvals.notify),
+            Scheduler(store, ledger, self._plans, policy, access, words, self._file.plans.max_schedule),
+        )
 
     def _build_runs(self) -> None:
         store, service, redactor, words = self.store, self._service, self._redactor, self._words
@@ -130,8 +153,11 @@ class Bot:
         self._logs = TaskLogs(service, redactor, words)
         endings = Endings(store, self._reports, self._logs, words, self._file.tasks.follow_up)
         self.follower = Follower(store, service, endings, redactor, words)
-        self._alerting = Alerting(store, service, self._reports, self._logs, self._file, redactor, words)
-        self._watcher = Watcher(store, service, [self._alerting])
+        alerting = Alerting(store, service, self._reports, self._logs, self._file, redactor, words)
+        watcher = Watcher(store, service, [alerting, Triggers(store, words)])
+        plan_endings = PlanEndings(store, service, self._reports, words, self._file.tasks.follow_up)
+        self._add_workers(self.follower, alerting, watcher, plan_endings)
+        self._lanes.append(self.follower.ending_lanes)
 
     def _build_conversation(self) -> None:
         store, pool, redactor, words, file = self.store, self._pool, self._redactor, self._words, self._file
@@ -144,10 +170,11 @@ class Bot:
         self._queue = queue = TurnQueue(store, self._chat, pool, budget, self._held, new_run, file, words, outages)
         self._forgetting = Forgetting(store, pool, queue, file.keep_text_for)
         self._reception = Reception(store, self._access, queue, Controls(store, queue, self._forgetting, words), words)
+        self._add_workers(self._reception, queue)
 
     def _for_tools(self) -> Sequence[object]:
         """What a tool may name as a field."""
-        directory, link = self._chat.directory, partial(message_link, self._me)
+        directory, link = self._chat.directory, self._link
         visibility = SlackVisibility(self._api, self._me, directory)
         return [
             *(self.settings, self.store, self._redactor, self._words, self._service, self._private),
@@ -158,48 +185,35 @@ class Bot:
             *(self.follower, self._reports),
         ]
 
-    def _build_intake(self, background: BackgroundTasks, events: Events) -> Transport:
+    def _build_intake(self, cards: Cards, events: Events) -> Transport:
         store, api, access, redactor, words = self.store, self._api, self._access, self._redactor, self._words
-        home = Home(api, self._me, store, self._policy, access, redactor, words)
+        home = Home(api, store, self._policy, access, cards, self._link, redactor, words)
         buttons = RunButtons(store, access, self._service, self._logs, self._preparer, self._maker, redactor, words)
         plan_buttons = PlanButtons(store, self._decisions, self._ledger, self._maker, self._plans, words)
-        clicks = Clicks(self._decisions, plan_buttons, buttons, redactor, words)
+        longest = self._file.plans.max_schedule
+        schedule_buttons = ScheduleButtons(store, self._decisions, self._maker, self._plans, words, longest)
+        clicks = Clicks(self._decisions, plan_buttons, schedule_buttons, buttons, redactor, words)
         queries = TaskQueries(store, self._service, self._logs, redactor, words)
         starter = SlackThreadStarter(self._chat.poster, words)
         requests = CommandRequests(store, self._preparer, self._maker, starter, words)
         reports = ReportCommands(store, queries, self._reports, starter, words)
         saved = SavedPlans(self._file.plans.saved, self._plans, requests, words)
         commands = Commands(access, queries, requests, reports, saved, home, redactor, words)
-        self._acknowledger = Acknowledger(store, api, words, self._recorder)
-        app = bolt_app(api, self._me, background, self._acknowledger, events, clicks, commands, home)
+        acknowledger = Acknowledger(store, api, words, self._recorder)
+        self._add_workers(acknowledger, home)
+        app = bolt_app(api, self._me, acknowledger, events, clicks, commands, home)
         app.use(waiting_for_database(store))
         return Transport(app, api, self._file.http, events.reconnected)
 
     async def _serve(self, group: asyncio.TaskGroup, stack: AsyncExitStack) -> None:
         store = self.store
-        cards = Cards(store, self._policy, self._redactor, self._words, self._file.studio_url)
+        cards = Cards(store, self._policy, self._redactor, self._words, self._file.studio_url, self._link)
         sender = OutboxSender(self._chat.poster, store, cards, AGENT_SCOPE in self._me.scopes, self._words)
         events = Events(self._reception, store, self._api, self._me, self._recorder)
-        transport = self._build_intake(BackgroundTasks(group), events)
+        transport = self._build_intake(cards, events)
         self._ledger.redraw_pending()
-        obsolete = ObsoleteRequests(store, self._ledger, self._service, self._words)
-        plan_endings = PlanEndings(store, self._service, self._reports, self._words, self._file.tasks.follow_up)
-        deciding = (self._acknowledger, self._executor, obsolete, plan_endings)
-        workers = (
-            self._reception,
-            self._queue,
-            *deciding,
-            self.follower,
-            self._watcher,
-            self._alerting,
-            sender,
-            events,
-        )
-        failures = [
-            sender.failures,
-            self.follower.ending_lanes.failures,
-            *(worker.lanes.failures for worker in workers),
-        ]
+        self._add_workers(sender, events)
+        failures = [sender.failures, *(lanes.failures for lanes in self._lanes)]
         health = Health(store, self._api.outages, self._api.try_token, failures, events.reconnected)
         await self._monitor(stack, transport, health)
         self._recorder.start(self.settings, self._me.user, store, self._config.job_tools)
@@ -207,9 +221,8 @@ class Bot:
             log.warning("AxonX is not reachable. Messages will wait until it is")
             group.create_task(self._load_tools_when_up())
         group.create_task(health.run())
-        for worker in workers:
-            group.create_task(worker.lanes.run())
-        group.create_task(self.follower.ending_lanes.run())
+        for lanes in self._lanes:
+            group.create_task(lanes.run())
         group.create_task(self._pool.run())
         group.create_task(self._learn_machines())
         group.create_task(self._forgetting.run())

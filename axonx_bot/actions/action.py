@@ -65,6 +65,8 @@ class Action:
     can_become_obsolete: ClassVar[bool] = False
     """Whether `recheck` can come to refuse it for good while it is still pending."""
     starts_task: ClassVar[bool] = False
+    needs_named_rule: ClassVar[bool] = False
+    """Whether only a rule that names its `job` applies to it, and no default terms."""
 
     @property
     def task_id(self) -> str:

@@ -60,6 +60,11 @@ class Preparer:
         except ErrorAnswer as error:
             return Refusal(str(error).removeprefix("ValueError: "))
 
+    async def is_installed(self, task: str) -> bool:
+        """On any machine that answers."""
+        drafts = await self._service.on_every_machine(lambda target: self.draft(Submit.job, target, {"task": task}))
+        return any(isinstance(draft, Action) for draft in drafts.values())
+
     async def prepare(self, draft: Action, names: Iterator[str], requested: Requested) -> Action | Refusal:
         try:
             return await draft.prepare(self._service, self._words, names, requested)

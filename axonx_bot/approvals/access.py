@@ -64,6 +64,13 @@ class Access:
             return await self.is_listed(user, self._settings.users, GROUP_SECONDS)
         return (await self._directory.person(user)).is_member
 
+    async def people_among(self, listed: Collection[str]) -> list[str]:
+        """With each group replaced by its members."""
+        people: list[str] = []
+        for who in listed:
+            people += sorted(await self._directory.members(who, GROUP_SECONDS)) if is_group(who) else [who]
+        return list(dict.fromkeys(people))
+
     async def is_listed(self, user: str, listed: Collection[str], max_age: float) -> bool:
         if user in listed:
             return True

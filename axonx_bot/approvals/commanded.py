@@ -76,7 +76,9 @@ class CommandRequests:
             if isinstance(root, Refusal):
                 return root
             with self._store.write(durable=True):
-                self._maker.add(self._store.threads.open(*root, user, root[1]), None, user, content)
+                thread = self._store.threads.open(*root, user, root[1])
+                self._store.threads.set_title(thread.id, f"/axonx {verb} {subject}")
+                self._maker.add(thread, None, user, content)
         return None
 
     def _already_pending(self, channel: str, user: str, content: Content) -> Request | None:

@@ -12,7 +12,7 @@ from axonx_bot.approvals.policy import Policy
 from axonx_bot.approvals.quorum import Quorum
 from axonx_bot.approvals.requesting import RequestMaker
 from axonx_bot.store import Store
-from axonx_bot.store.outbox import Kind, Notice
+from axonx_bot.store.outbox import Notice
 from axonx_bot.store.requests import Content, Request, RequestState
 from axonx_bot.store.steps import NewStep
 from axonx_bot.support.refusals import Refusal
@@ -23,7 +23,7 @@ type Decision = Callable[[Request, str], Awaitable[Refusal | None]]
 
 @dataclass(frozen=True)
 class Click:
-    """Who clicked, where, and what the card showed."""
+    """Who clicked, and the thread and the content of the card that the button stands for."""
 
     user: str
     channel: str
@@ -134,7 +134,7 @@ class Decisions:
             with self._store.write():
                 self._store.audit.add("refused", request, click.user, refusal.reason + seen_as)
                 if request.revision != click.revision or request.state is not RequestState.PENDING:
-                    self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=False)
+                    self._store.outbox.redraw_card(request.thread_id, request.id, urgent=False)
         return refusal or request
 
     def _clicked(self, click: Click) -> Request | None:
@@ -182,9 +182,12 @@ class Decisions:
         self._ledger.reject(now, user, is_withdrawal=is_withdrawal)
         return None
 
+    async def is_approver(self, request: Request, user: str) -> bool:
+        return await self._quorum(request).is_approver(user)
+
     async def is_involved(self, request: Request, user: str) -> bool:
         """Whether this is a requester or an approver."""
-        return user in request.requesters or await self._quorum(request).is_approver(user)
+        return user in request.requesters or await self.is_approver(request, user)
 
     async def _may_edit(self, seen: Request, user: str) -> Refusal | None:
         if not seen.is_editable:

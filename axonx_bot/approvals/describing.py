@@ -20,6 +20,7 @@ _STATUSES = {
     StepState.FAILED: "was approved, but AxonX refused it",
     StepState.UNKNOWN: "was approved and sent, but whether it ran cannot be known",
     StepState.SKIPPED: "did not run",
+    StepState.SCHEDULED: "was approved. Each firing gets a thread of its own, and /axonx schedules shows its state",
 }
 
 
@@ -41,6 +42,10 @@ def describe(request: Request) -> str:
 
 
 def _describe_plan(request: Request, plan: Plan) -> str:
+    if request.schedule:
+        when = literal(request.schedule.model_dump(mode="json", exclude_defaults=True))
+        what = f"a plan of {len(request.steps)} Task(s), {literal(plan.title)}, on the schedule {when}"
+        return f"Request {request.id} ({what}) {_STATUSES[request.status]}."
     if request.state is RequestState.APPROVED and not request.is_revocable:
         counts = Counter(step_outcome(request, step) for step in request.steps)
         status = "was approved. Steps: " + ", ".join(f"{count} {outcome}" for outcome, count in counts.items())

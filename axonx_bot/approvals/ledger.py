@@ -44,7 +44,30 @@ class Ledger:
 
     def vote(self, seen: Request, user: str, tally: Tally, *, is_quorum: bool) -> Request | None:
         new = replace(seen, votes=tuple(tally), counted_for=dict(tally))
-        return self._move(seen, RequestEvent.APPROVE if is_quorum else RequestEvent.VOTE, user, new)
+        with self._store.write(durable=True):
+            request = self._move(seen, RequestEvent.APPROVE if is_quorum else RequestEvent.VOTE, user, new)
+            return self._start_schedule(request) if request and request.schedule and is_quorum else request
+
+    def fire(self, approval: Request, thread_id: int, content: Content, lasts: float) -> Request | None:
+        """A request that rests on the votes for its schedule."""
+        with self._store.write(durable=True):
+            seen = self._store.requests.add(thread_id, None, content, approval.requesters[0], lasts)
+            new = replace(seen, requesters=approval.requesters, votes=approval.votes, counted_for=approval.counted_for)
+            return self._move(seen, RequestEvent.FIRE, "", new, f"request {approval.id}")
+
+    def _start_schedule(self, request: Request) -> Request:
+        store = self._store
+        for step in request.steps:
+            store.steps.move(step, next_state(STEP_MOVES, step.state, StepEvent.SCHEDULE))
+        store.schedules.start(request.id, renews=request.continues)
+        store.audit.add_for_schedule(StepEvent.SCHEDULE, request)
+        store.requests.mark_told(request.id)
+        if request.continues:
+            store.outbox.redraw_card(request.thread_id, request.continues)
+        request = store.requests.get(request.id)
+        self._redraw(request)
+        self._announce_end(request)
+        return request
 
     def edit(self, seen: Request, user: str, content: Content, lasts: float) -> Request | None:
         requesters = tuple(dict.fromkeys((*seen.requesters, user)))
@@ -94,6 +117,7 @@ class Ledger:
             self._redraw(request, is_progress=bool(request.plan))
             if request.plan and to.has_ended and sum(step.state.has_ended for step in request.steps) == 1:
                 store.requests.extend(request.id, PLAN_SECONDS)
+                store.outbox.redraw_card(request.thread_id, request.id, urgent=False)
             if to.has_ended and not request.plan:  # a plan is announced once, as a whole
                 self._announce_end(request, starts_turn=seen.action.has_output and to is not StepState.SKIPPED)
         log.info("Request %d: %s", request.id, event)
@@ -109,7 +133,7 @@ class Ledger:
         """At start-up, since a card shows its terms and the policy may have changed."""
         with self._store.write():
             for request in self._store.requests.pending():
-                self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=False)
+                self._store.outbox.redraw_card(request.thread_id, request.id, urgent=False)
 
     def _move(
         self,
@@ -153,6 +177,8 @@ class Ledger:
         # These two mostly pass in a moment, so they are drawn only while Slack's rate limit has room.
         is_passing = request.status in (RequestState.APPROVED, StepState.SENDING) and not request.steps[0].delay
         is_passing = is_passing and not any(source.is_awaited for source in request.action.sources)
-        self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=not (is_passing or is_progress))
-        if not is_progress:
+        if is_progress:
+            self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=False)
+        else:
+            self._store.outbox.redraw_card(request.thread_id, request.id, urgent=not is_passing)
             self._store.outbox.draw(request.thread_id, Kind.STATUS)

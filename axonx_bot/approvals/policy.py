@@ -43,8 +43,11 @@ class Policy:
     def can_be_met(self, action: Action, requesters: Sequence[str]) -> bool:
         return self.terms(action).can_be_met(tuple(requesters), self._settings.access)
 
+    def applies_to(self, action: Action) -> bool:
+        return not action.needs_named_rule or self._rules(action) != [None]
+
     def quorum(self, actions: Iterable[Action], requesters: Sequence[str]) -> Quorum:
-        return Quorum(self._access, map(self.terms, actions), requesters)
+        return Quorum(self._access, map(self.terms, filter(self.applies_to, actions)), requesters)
 
     def _offered(self, rules: Sequence[Rule | None]) -> list[Terms]:
         return [self._settings.approvals.terms_under(rule) for rule in rules]
@@ -76,7 +79,8 @@ def _covers(rule: Rule, action: Action, arguments: dict[str, Any], items: Quanti
     match = rule.match
     spellings = [action.target, action.target.partition("://")[2]] if action.target else [LOCAL]
     return (
-        matches(match.job, action.job)
+        not (action.needs_named_rule and match.job == "*")
+        and matches(match.job, action.job)
         and matches(match.target.rstrip("/"), spellings)
         and matches(match.arguments, arguments, items)
     )

@@ -8,6 +8,9 @@ from axonx_bot.settings import Terms
 # Short enough that leaving a group takes effect at once, long enough that a click and its run share one look-up.
 GROUP_SECONDS = 2.0
 
+MAX_NOTIFIED = 20
+"""People who get a copy of one card. Slack lets the bot update about fifty messages a minute."""
+
 type Tally = Mapping[str, tuple[str, ...]]
 """For each vote that holds, the keys of the terms that it counts for."""
 
@@ -28,6 +31,13 @@ class Quorum:
 
     def approvers(self, terms: Terms) -> Sequence[str]:
         return terms.approvers or self._requesters[:1]
+
+    async def people_to_notify(self) -> list[str] | None:
+        """The named approvers whose vote would count, less the requester, or None if there are too many."""
+        people = await self._access.people_among(self.named_approvers)
+        if len(people) > MAX_NOTIFIED:
+            return None
+        return [user for user in people if user != self._requesters[0] and await self.counts_for(user)]
 
     async def is_approver(self, user: str) -> bool:
         everyone = dict.fromkeys(who for terms in self.terms.values() for who in self.approvers(terms))

@@ -26,10 +26,17 @@ class RequestMaker:
     """Its coroutines raise ServiceError where AxonX gives no answer."""
 
     def __init__(
-        self, store: Store, ledger: Ledger, preparer: Preparer, policy: Policy, words: Words, max_per_turn: int
+        self,
+        store: Store,
+        ledger: Ledger,
+        preparer: Preparer,
+        policy: Policy,
+        words: Words,
+        max_per_turn: int,
+        notifies: bool = False,
     ) -> None:
         self._store, self._ledger, self._preparer, self._policy, self._words = store, ledger, preparer, policy, words
-        self._max_per_turn = max_per_turn
+        self._max_per_turn, self._notifies = max_per_turn, notifies
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
     async def propose(
@@ -87,7 +94,7 @@ class RequestMaker:
         refusal = self._preparer.check_arguments(call.job, call.arguments)
         return (
             refusal
-            or await self._refusal(call, thread.channel, thread, (user,))
+            or await self.refusal(call, thread.channel, thread, (user,))
             or self.add(thread, turn_id, user, Content([NewStep(call)]))
         )
 
@@ -119,7 +126,7 @@ class RequestMaker:
         if isinstance(action, Refusal):
             # A rule's reason comes first, so that nobody repairs a request that would be denied anyway.
             return self._denial(draft, channel, thread, requesters[-1]) or action
-        return await self._refusal(action, channel, thread, requesters) or action
+        return await self.refusal(action, channel, thread, requesters) or action
 
     def add(self, thread: Thread, turn_id: int | None, user: str, content: Content) -> Request:
         lasts = self._policy.quorum(content.actions, [user]).expires_after
@@ -131,9 +138,11 @@ class RequestMaker:
         is_private = earlier.state is RequestState.PENDING and not all(each.approvers for each in terms)
         return not is_private or earlier.requesters[0] == user
 
-    async def _refusal(
+    async def refusal(
         self, action: Action, channel: str, thread: Thread | None, requesters: tuple[str, ...]
     ) -> Refusal | None:
+        if not self._policy.applies_to(action):
+            return None
         if refusal := self._denial(action, channel, thread, requesters[-1]) or self._policy.ambiguity(
             action, self._words
         ):
@@ -143,13 +152,18 @@ class RequestMaker:
         if not self._policy.can_be_met(action, requesters):
             return Refusal(self._words("refusal.no_quorum"))
         try:
-            # In a direct message, nobody else would ever see the card.
-            alone = self._policy.quorum([action], requesters[:1])
-            if is_direct(channel) and not alone.is_met(await alone.tally(requesters[:1])):
+            if is_direct(channel) and not await self._reaches_approvers(action, requesters):
                 return Refusal(self._words("refusal.needs_channel"))
         except LookupFailed:
             return Refusal(self._words("click.no_group"))
         return None
+
+    async def _reaches_approvers(self, action: Action, requesters: tuple[str, ...]) -> bool:
+        """From a direct message, whose card others see only as a copy."""
+        quorum = self._policy.quorum([action], requesters[:1])
+        if quorum.is_met(await quorum.tally(requesters[:1])):
+            return True
+        return self._notifies and bool(await quorum.people_to_notify())
 
     def _denial(self, action: Action, channel: str, thread: Thread | None, user: str) -> Refusal | None:
         if not (reason := self._policy.denial(action)):

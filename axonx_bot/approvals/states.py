@@ -20,6 +20,8 @@ class RequestEvent(StrEnum):
     SKIP = "skipped"
     GIVE_REASON = "reason"
     STOP = "stopped"
+    FIRE = "fired"
+    """A schedule's approval stands for this request's."""
 
 
 class StepEvent(StrEnum):
@@ -31,6 +33,7 @@ class StepEvent(StrEnum):
     FOUND = "adopted"
     FAIL = "failed"
     GIVE_UP = "unknown"
+    SCHEDULE = "scheduled"
     SKIP = "skipped"
 
 
@@ -44,6 +47,7 @@ REQUEST_MOVES = {
         RequestEvent.VOTE: RequestState.PENDING,
         RequestEvent.EDIT: RequestState.PENDING,
         RequestEvent.APPROVE: RequestState.APPROVED,
+        RequestEvent.FIRE: RequestState.APPROVED,
         RequestEvent.SKIP: RequestState.SKIPPED,
         **_UNTIL_SENT,
     },
@@ -52,7 +56,11 @@ REQUEST_MOVES = {
     RequestState.WITHDRAWN: {RequestEvent.GIVE_REASON: RequestState.WITHDRAWN},
 }
 STEP_MOVES = {
-    StepState.WAITING: {StepEvent.SEND: StepState.SENDING, StepEvent.SKIP: StepState.SKIPPED},
+    StepState.WAITING: {
+        StepEvent.SEND: StepState.SENDING,
+        StepEvent.SKIP: StepState.SKIPPED,
+        StepEvent.SCHEDULE: StepState.SCHEDULED,
+    },
     StepState.SENDING: {
         StepEvent.ACCEPTED: StepState.DONE,
         StepEvent.FAIL: StepState.FAILED,

@@ -5,6 +5,7 @@ import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from axonx_bot.runs.axonx_schedules import OwnSchedule, axonx_schedules
 from axonx_bot.runs.progress import progress_of, state_of
 from axonx_bot.runs.task_log import TaskLogs
 from axonx_bot.runs.telling_inputs import details, inputs_line
@@ -50,6 +51,9 @@ class TaskQueries:
         """A line of telling inputs for each run ID."""
         found = await details(self._service, runs)
         return {run_id: inputs_line(detail.inputs, self._redactor) for run_id, detail in found.items()}
+
+    async def schedules(self) -> ByTarget[list[OwnSchedule]]:
+        return await axonx_schedules(self._service)
 
     async def machines(self, machine: str | None) -> ByTarget[MachineStatus]:
         return await self._ask(self._service.machine_status, machine)

@@ -121,3 +121,18 @@ class MachineStatus(Answer):
     cpu: Load = Load()
     memory: Load = Load()
     gpus: list[Any] = []
+
+
+class Trigger(Answer):
+    state: str = ""
+    """Of the Job's call, and not of a Task that it started."""
+    result: Any = None
+
+
+class ServiceSchedule(Answer):
+    name: str
+    job: str = ""
+    cron: str = ""
+    timezone: str = ""
+    next_run_at: datetime | None = None
+    last_trigger: Trigger | None = None

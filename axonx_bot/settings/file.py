@@ -12,7 +12,7 @@ from pydantic import (
 
 from axonx_bot.settings.alert_rules import AlertRule
 from axonx_bot.settings.plan_format import Plan
-from axonx_bot.settings.values import App, Channel, Count, Dollars, Duration, Section, Who, web_address
+from axonx_bot.settings.values import App, Channel, Count, Dollars, Duration, DurationOrOff, Section, Who, web_address
 from axonx_bot.support.slack_ids import is_group
 
 # These neither run commands nor touch the host's files. Any other built-in tool always waits for a person.
@@ -79,6 +79,7 @@ class Rule(Terms):
 class ApprovalSettings(Terms):
     rules: tuple[Rule, ...] = ()
     max_per_turn: Count = 5
+    notify: bool = True
     safe_tools: tuple[str, ...] = ()
 
     def terms_under(self, rule: Rule | None) -> Terms:
@@ -118,6 +119,7 @@ class TaskSettings(Section):
 class PlanSettings(Section):
     saved: dict[str, Plan] = {}
     max_tasks: Annotated[int, Field(ge=0, le=200)] = 50
+    max_schedule: DurationOrOff = 90 * 86400
 
 
 class SpendingSettings(Section):

@@ -1,5 +1,6 @@
 """A plan as it is written: by the model for `submit_plan`, or in axonx-bot.yaml."""
 
+from datetime import date
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -18,7 +19,16 @@ class PlanStep(Section):
     target: str = ""
 
 
+class PlanSchedule(Section):
+    cron: Annotated[str, Field(max_length=200)] = ""
+    after_task: Annotated[str, Field(max_length=200)] = ""
+    timezone: Annotated[str, Field(max_length=100)] = ""
+    until: date | None = None
+    """The last day on which it fires. A request always has this and the zone filled in."""
+
+
 class Plan(Section):
     title: Annotated[str, Field(max_length=200)] = ""
     max_parallel: Count = 2
     steps: tuple[PlanStep, ...]
+    schedule: PlanSchedule | None = None

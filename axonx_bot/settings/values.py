@@ -24,6 +24,10 @@ def _seconds(value: Any) -> float:
     return float(parts[1]) * _UNITS[parts[2]]
 
 
+def _seconds_or_zero(value: Any) -> float:
+    return 0 if re.fullmatch(r"0 *[smhd]?", str(value).strip().lower()) else _seconds(value)
+
+
 def _as_written(seconds: float) -> str:
     return f"{seconds:f}".rstrip("0").rstrip(".") + "s"
 
@@ -52,6 +56,7 @@ def _not_a_name(value: str) -> str:
 
 
 Duration = Annotated[float, BeforeValidator(_seconds), PlainSerializer(_as_written)]
+DurationOrOff = Annotated[float, BeforeValidator(_seconds_or_zero), PlainSerializer(_as_written)]
 Who = Annotated[str, AfterValidator(_not_a_name), _slack_id("[UWS][A-Z0-9]{2,}", "a user (U…) or a user group (S…)")]
 Channel = Annotated[str, AfterValidator(_not_a_name), _slack_id("DM|[CGD][A-Z0-9]{2,}", "a channel (C…)")]
 App = Annotated[str, AfterValidator(_not_a_name), _slack_id("(A|B|WF)[A-Z0-9]{2,}", "an app (A…, B…) or a Workflow")]

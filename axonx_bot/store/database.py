@@ -23,6 +23,7 @@ from axonx_bot.store.outbox import Outbox, Post
 from axonx_bot.store.readiness import due_steps
 from axonx_bot.store.requests import Requests
 from axonx_bot.store.runs import Run, Runs
+from axonx_bot.store.schedules import Firing, Firings, Schedule, Schedules
 from axonx_bot.store.seen_runs import SeenRuns, WatchedMachine
 from axonx_bot.store.steps import Step, Steps
 from axonx_bot.store.table import Connection
@@ -50,6 +51,8 @@ class Store(Connection):
         self.requests = Requests(self, self.steps, self.runs)
         self.seen_runs = SeenRuns(self, WatchedMachine)
         self.alerts = Alerts(self, Alert)
+        self.schedules = Schedules(self, Schedule)
+        self.firings = Firings(self, Firing)
         self.outbox = Outbox(self, Post)
         self.sessions = OtherSessions(self, OtherSession)
         self.processes = Processes(self, Process)
@@ -114,6 +117,8 @@ class Store(Connection):
                 or self.inbox.threads_with(ItemState.NEW)
                 or set(self.inbox.threads_with(ItemState.WAITING)) - set(answering)
                 or self.interactions.unhandled()
+                or self.requests.to_notify()
+                or any(firing.request_id is None for firing in self.firings.unfinished())
                 or any(due_steps(self.requests, self.now()))
                 or any(
                     all(map(plan.is_over, plan.steps)) for plan in map(self.requests.get, self.requests.running_plans())

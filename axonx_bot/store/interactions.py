@@ -38,7 +38,10 @@ class Interactions(Table[Interaction]):
 
     def is_editing(self, request_id: int) -> bool:
         """Whether an edit of this request has been saved, and is still being checked."""
-        return self._exists("NOT handled AND edits_request = ?", request_id)
+        return request_id in self.edited()
+
+    def edited(self) -> list[int]:
+        return self._column("SELECT edits_request FROM interactions WHERE NOT handled AND edits_request IS NOT NULL")
 
     def in_last_minute(self, user: str, name: str) -> int:
         return self._count(

@@ -10,7 +10,7 @@ from typing import Any
 
 from axonx_bot.store.table import Table
 
-_IS_NEW_MESSAGE = "(ts IS NULL AND kind IN ('request', 'watch', 'notice', 'file'))"
+_IS_NEW_MESSAGE = "(ts IS NULL AND kind IN ('request', 'copy', 'watch', 'notice', 'file'))"
 # A row that failed rests for 1, 2, 4… seconds, up to about four minutes.
 _IS_DUE = "wanted > drawn AND (failures = 0 OR tried_at + (1 << min(failures - 1, 8)) <= ?)"
 
@@ -21,6 +21,8 @@ type Destination = int | str
 
 class Kind(StrEnum):
     REQUEST = "request"
+    COPY = "copy"
+    """Of a request's card, in an approver's direct messages."""
     WATCH = "watch"
     NOTICE = "notice"
     FILE = "file"
@@ -93,6 +95,15 @@ class Outbox(Table[Post]):
         again = "urgent = excluded.urgent OR (urgent AND wanted > drawn), wanted = wanted + 1"
         on_conflict = f"(destination, kind, key) DO UPDATE SET {again}"
         self._insert(on_conflict, destination=to, kind=kind, key=str(key), urgent=urgent, created_at=self._now())
+
+    def redraw_card(self, thread_id: int, request_id: int, *, urgent: bool = True) -> None:
+        """A request's card, and every copy of it."""
+        self.draw(thread_id, Kind.REQUEST, request_id, urgent=urgent)
+        for person in self.holders_of_copy(request_id):
+            self.draw(person, Kind.COPY, request_id, urgent=urgent)
+
+    def holders_of_copy(self, request_id: int) -> list[str]:
+        return self._column("SELECT destination FROM outbox WHERE kind = 'copy' AND key = ?", str(request_id))
 
     def due(self) -> list[Due]:
         channel = "coalesce((SELECT channel FROM threads WHERE threads.id = destination), destination)"

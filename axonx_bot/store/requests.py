@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import InstanceOf
 
 from axonx_bot.actions import Action
-from axonx_bot.settings.plan_format import Plan
+from axonx_bot.actions.schedule import Scheduling
+from axonx_bot.settings.plan_format import Plan, PlanSchedule
 from axonx_bot.store.runs import Run, Runs, RunState
 from axonx_bot.store.steps import IS_OPEN, NewStep, Step, Steps, StepState
 from axonx_bot.store.table import Connection, Table
@@ -40,7 +41,7 @@ class Content:
 
     @property
     def actions(self) -> list[Action]:
-        return [step.action for step in self.steps]
+        return _judged(self.steps, self.plan)
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,11 @@ class Request:
     plan: Plan | None
     """As it was written, unless the request is for one action alone."""
     continues: int | None
-    """The plan whose rest this one runs."""
+    """The plan whose rest this one runs, or whose schedule it renews."""
     stopped_by: str
+    notified: int
+    reminded: int
+    """The revisions of which approvers have had a copy, and a reminder."""
     concluded_at: float | None
     """When a plan's result was posted."""
     news: str
@@ -91,13 +95,21 @@ class Request:
         return sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()[:16]
 
     @property
+    def button_value(self) -> str:
+        return f"{self.id}:{self.revision}:{self.digest}"
+
+    @property
     def is_revocable(self) -> bool:
         """Whether it can still be rejected or expire: it is open, and nothing has been sent."""
         return all(step.state is StepState.WAITING for step in self.steps)
 
     @property
     def actions(self) -> list[Action]:
-        return [step.action for step in self.steps]
+        return _judged(self.steps, self.plan)
+
+    @property
+    def schedule(self) -> PlanSchedule | None:
+        return self.plan.schedule if self.plan else None
 
     @property
     def is_editable(self) -> bool:
@@ -126,6 +138,14 @@ class Request:
     def status(self) -> RequestState | StepState:
         """One word for a one-step request: the decision, and once that is carried out, how it went."""
         return self.steps[0].state if self.state is RequestState.APPROVED and not self.is_revocable else self.state
+
+
+def _judged(steps: Sequence[NewStep], plan: Plan | None) -> list[Action]:
+    """All that the policy has a say in: each step's action, and then the schedule."""
+    actions = [step.action for step in steps]
+    if plan and plan.schedule:
+        actions.append(Scheduling(arguments=plan.schedule.model_dump(mode="json", exclude_defaults=True)))
+    return actions
 
 
 class Requests(Table[Request]):
@@ -189,6 +209,21 @@ class Requests(Table[Request]):
     def mark_told(self, id: int) -> None:
         self._set(id, told=True, news="")
 
+    def mark_notified(self, seen: Request) -> None:
+        self._set(seen.id, notified=seen.revision)
+
+    def mark_reminded(self, seen: Request) -> None:
+        self._set(seen.id, reminded=seen.revision)
+
+    def to_notify(self) -> list[int]:
+        return self._column("SELECT id FROM requests WHERE state = 'pending' AND notified < revision")
+
+    def to_remind(self, within: float) -> list[int]:
+        """Those that lapse within this many seconds, and have had three quarters of their time."""
+        soon = "expires_at - ? < min(?, (expires_at - created_at) / 4)"
+        sql = f"SELECT id FROM requests WHERE state = 'pending' AND reminded < revision AND {soon}"
+        return self._column(sql, self._now(), within)
+
     def running_plans(self) -> list[int]:
         """Until the agent has been told the result."""
         return self._column("SELECT id FROM requests WHERE plan != 'null' AND state = 'approved' AND told = 0")
@@ -200,11 +235,14 @@ class Requests(Table[Request]):
             (step.action.target, step.action.task_id): request.id
             for request in (*self._select(_HAS_OPEN_STEP), *self._select(has_run))
             for step in request.steps
-            if step.action.starts_task and not request.is_over(step)
+            if step.action.starts_task and not (request.is_over(step) or request.schedule)
         }
 
     def pending(self) -> list[Request]:
         return self._select("state = 'pending' ORDER BY expires_at")
+
+    def pending_versions(self) -> list[Any]:
+        return self._query("SELECT id, revision, votes FROM requests WHERE state = 'pending' ORDER BY expires_at")
 
     def lapsed(self) -> list[Request]:
         return self._select(f"{_HAS_OPEN_STEP} AND expires_at <= ? AND {_NOTHING_WAS_SENT}", self._now())

@@ -26,6 +26,8 @@ class StepState(StrEnum):
     FAILED = "failed"
     UNKNOWN = "unknown"
     SKIPPED = "skipped"
+    SCHEDULED = "scheduled"
+    """It is never sent. Each firing of its schedule makes steps like it."""
 
     @property
     def has_ended(self) -> bool:

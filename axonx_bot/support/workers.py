@@ -7,11 +7,10 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 log = logging.getLogger(__name__)
 
@@ -137,24 +136,6 @@ class Lanes[K: Hashable]:
             self._resting[key] = (time.monotonic() + rest, rest)
             del self._busy[key]
             self._wake.set()
-
-
-class BackgroundTasks:
-    """Short tasks that their caller need not wait for. One that fails is logged, and gives None."""
-
-    def __init__(self, group: asyncio.TaskGroup) -> None:
-        self._group = group
-
-    def start[T](self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T | None]:
-        return self._group.create_task(self._logged(work))
-
-    @staticmethod
-    async def _logged[T](work: Coroutine[Any, Any, T]) -> T | None:
-        try:
-            return await work
-        except Exception:
-            log.exception("A background task failed")
-            return None
 
 
 async def retried[T](work: Callable[[], Awaitable[T]]) -> T:

@@ -2,8 +2,8 @@
 refusal.denied: ["A rule forbids this: {reason}", "规则禁止此操作：{reason}"]
 refusal.no_quorum: ["Too few people could approve this under the policy.", "按审批策略，能批准此请求的人数不足。"]
 refusal.needs_channel:
-  - "This needs someone else's approval, and nobody else can see a direct message. Ask in a channel."
-  - "此请求需要他人批准，但别人看不到私信。请在频道里提出。"
+  - "This needs someone else's approval, and I cannot send them a copy from a direct message. Ask in a channel."
+  - "此请求需要他人批准，但我无法从私信给他们发送副本。请在频道里提出。"
 refusal.too_many: ["One turn may propose at most {limit} Jobs.", "每一轮最多提议 {limit} 个作业。"]
 refusal.too_large:
   - "The arguments are over {limit} characters, which is more than can be shown for approval."

@@ -82,7 +82,7 @@ class History:
         policy, preparer = Policy(FILE, access), Preparer(self.service, PrivatePaths(self.folder, []), redactor, words)
         maker = RequestMaker(store, ledger, preparer, policy, words, 5)
         self.decisions = Decisions(store, ledger, maker, policy, access, words)
-        self.plans = PlanMaker(store, preparer, maker, words, 50)
+        self.plans = PlanMaker(store, preparer, maker, self.directory, words, FILE.plans)
         self.buttons = PlanButtons(store, self.decisions, ledger, maker, self.plans, words)
         self.executor = Executor(store, ledger, preparer, policy, self.service, redactor, words)
 

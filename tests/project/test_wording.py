@@ -8,6 +8,7 @@ from axonx_bot.approvals.ledger import TOLD_TO_REQUESTER
 from axonx_bot.conversation.controls import Control
 from axonx_bot.store.requests import RequestState
 from axonx_bot.store.runs import RunState
+from axonx_bot.store.schedules import ScheduleState
 from axonx_bot.store.steps import StepState
 from axonx_bot.store.turns import Ending
 from axonx_bot.wording import PHRASES
@@ -60,6 +61,8 @@ BUILT = {
     "form.{}": constants("slack/output/forms.py"),
     "form.{}_button": constants("slack/output/forms.py"),
     "request.{}": TOLD_TO_REQUESTER,
+    "schedulenews.{}": ScheduleState,
+    "schedulestate.{}": ScheduleState,
     "state.{}": RunState,
     "step.{}": titled_tools(),
     "stepstate.{}": StepState,

@@ -24,6 +24,13 @@ _STEP = {
     "after": _NAMES | {"description": "Steps that it only waits for."},
     "target": TARGET,
 }
+_WHEN = "Only if asked to repeat it. Give cron or after_task. {date} in a text input becomes that day, as YYYYMMDD."
+_SCHEDULE = {
+    "cron": {"type": "string", "description": "Five fields."},
+    "after_task": {"type": "string", "description": "A registered Task: fire at each of its successes."},
+    "timezone": {"type": "string", "description": "Default: the speaker's."},
+    "until": {"type": "string", "description": "YYYY-MM-DD. Default: 30 days on."},
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,8 @@ class SubmitPlan(OwnTool):
 
     name = "submit_plan"
     description = (
-        "Propose several Tasks under one approval: a chain, a sweep or both. Use it in place of repeated `submit`. "
+        "Propose several Tasks under one approval: a chain, a sweep, or anything on a schedule. "
+        "Use it in place of repeated `submit`. "
         "A person decides later. Once approved, the bot runs the steps, posts one result (for backtests a ranking) "
         "and then tells you, so add no step for comparing."
     )
@@ -40,6 +48,7 @@ class SubmitPlan(OwnTool):
         "title": {"type": "string"},
         "steps": {"type": "array", "items": {"type": "object", "properties": _STEP, "required": ["name", "task"]}},
         "max_parallel": {"type": "integer", "description": "Default 2."},
+        "schedule": {"type": "object", "properties": _SCHEDULE, "description": _WHEN},
     }
     required = ("title", "steps")
     needs = "submit"

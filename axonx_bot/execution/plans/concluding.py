@@ -83,7 +83,7 @@ class PlanEndings:
         news.append(f"Result, already posted:\n{result.figures}" if isinstance(result, Report) else why_none)
         with store.write():
             store.requests.conclude(request.id, "\n".join(news))
-            store.outbox.draw(request.thread_id, Kind.REQUEST, request.id)
+            store.outbox.redraw_card(request.thread_id, request.id)
             store.outbox.notice(
                 request.thread_id, f"plan-{request.id}", Notice(text, why_none, mention=request.requesters[:1])
             )

@@ -12,8 +12,11 @@ from axonx_bot.actions import Action, Preparer, Submit
 from axonx_bot.actions.preparing import MAX_ARGUMENT_CHARS
 from axonx_bot.actions.submit import source_ids
 from axonx_bot.approvals import RequestMaker
+from axonx_bot.approvals.access import Directory, LookupFailed
 from axonx_bot.execution.plans.expanding import RESERVED, Expanded, Fault, expand, is_task_id, sample, structure_faults
-from axonx_bot.settings.plan_format import Plan
+from axonx_bot.execution.schedules.times import completed, dated, next_time
+from axonx_bot.settings.file import PlanSettings
+from axonx_bot.settings.plan_format import Plan, PlanSchedule
 from axonx_bot.settings.problems import problems
 from axonx_bot.store import Store
 from axonx_bot.store.requests import Content, Request
@@ -34,14 +37,17 @@ def read_plan(written: Mapping[str, Any]) -> Plan | Refusal:
 class PlanMaker:
     """Its coroutines raise ServiceError where AxonX gives no answer."""
 
-    def __init__(self, store: Store, preparer: Preparer, maker: RequestMaker, words: Words, max_tasks: int) -> None:
-        self._store, self._preparer, self._maker, self._words, self._max_tasks = (
-            store,
-            preparer,
-            maker,
-            words,
-            max_tasks,
-        )
+    def __init__(
+        self,
+        store: Store,
+        preparer: Preparer,
+        maker: RequestMaker,
+        directory: Directory,
+        words: Words,
+        limits: PlanSettings,
+    ) -> None:
+        self._store, self._preparer, self._maker, self._directory = store, preparer, maker, directory
+        self._words, self._max_tasks, self._longest = words, limits.max_tasks, limits.max_schedule
 
     async def propose(
         self, thread: Thread, turn_id: int | None, user: str, plan: Plan, continues: int | None = None
@@ -61,6 +67,38 @@ class PlanMaker:
         self, plan: Plan, channel: str, thread: Thread | None, requesters: tuple[str, ...]
     ) -> Content | Refusal:
         """Or every fault of the plan at once, under the names of their steps."""
+        if not plan.schedule:
+            return await self._content(plan, channel, thread, requesters)
+        now, zone = self._store.now(), "" if plan.schedule.timezone else await self._zone(requesters[0])
+        schedule = completed(plan, plan.schedule, zone, now, self._longest, self._words)
+        if isinstance(schedule, Refusal):
+            # Its steps are checked too, so that their faults come back in the same answer.
+            rest = await self._content(dated(plan, PlanSchedule(timezone="UTC"), now), channel, thread, requesters)
+            return Refusal(
+                "\n".join([f"schedule: {schedule.reason}", *([rest.reason] if isinstance(rest, Refusal) else [])])
+            )
+        first = (schedule.cron and next_time(schedule, now)) or now
+        content = await self._content(dated(plan, schedule, first), channel, thread, requesters)
+        if isinstance(content, Refusal):
+            return content
+        content = replace(content, plan=plan.model_copy(update={"schedule": schedule}))
+        refusal = await self._unknown_trigger(schedule.after_task)
+        return refusal or await self._maker.refusal(content.actions[-1], channel, thread, requesters) or content
+
+    async def _zone(self, user: str) -> str:
+        try:
+            return (await self._directory.person(user)).timezone
+        except LookupFailed:
+            return ""  # the card names the zone that was taken
+
+    async def _unknown_trigger(self, task: str) -> Refusal | None:
+        if task and not await self._preparer.is_installed(task):
+            return Refusal(f"schedule: {self._words('schedule.no_task', task=literal(task))}")
+        return None
+
+    async def _content(
+        self, plan: Plan, channel: str, thread: Thread | None, requesters: tuple[str, ...]
+    ) -> Content | Refusal:
         if not self._max_tasks:
             return Refusal(self._words("plan.off"))
         if not 0 < len(plan.steps) <= self._max_tasks:

@@ -22,7 +22,7 @@ from axonx_bot.slack.output import blocks, buttons, forms
 from axonx_bot.slack.output.blocks import Block
 from axonx_bot.store import Store
 from axonx_bot.store.interactions import Interaction
-from axonx_bot.store.outbox import Kind, Notice
+from axonx_bot.store.outbox import Notice
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.support.workers import Lanes, retried
 from axonx_bot.wording import Words
@@ -81,7 +81,8 @@ class Acknowledger:
             thread_ts = body["container"].get("thread_ts") or body.get("message", {}).get("thread_ts")
             payload = {"value": value, "trigger": body["trigger_id"]}
             id = self._commit(user, f"button:{action_id}", body.get("channel", {}).get("id", ""), thread_ts, payload)
-            self._recorder.write("click", user=user, button=action_id, number=int(value.split(":")[0]))
+            if action_id != buttons.MORE:  # which changes nothing, and is on no card
+                self._recorder.write("click", user=user, button=action_id, number=int(value.split(":")[0]))
             await self._outcome_in_time(id)
             await ack()
 
@@ -176,10 +177,11 @@ class Acknowledger:
     def _tell(self, row: Interaction, outcome: Outcome) -> Body:
         """Gives what must be kept for the notice's button."""
         reason = outcome.reason if isinstance(outcome, Refusal) else self._words("click.too_slow")
-        notice, kept = Notice(reason, only_for=row.user, is_plain=True), {}
+        only_for = row.user if row.channel else ""  # a click on Home is in no channel, and gets a direct message
+        notice, kept = Notice(reason, only_for=only_for, is_plain=True), {}
         if "view" in row.payload:
             reopen = (self._words("button.reopen"), buttons.REOPEN, str(row.id))
-            notice = Notice(self._words("click.not_saved"), reason, only_for=row.user, buttons=[reopen])
+            notice = Notice(self._words("click.not_saved"), reason, only_for=only_for, buttons=[reopen])
             kept = {"view": forms.with_fault(row.payload["view"], reason)}
         thread = self._store.threads.at(row.channel, row.thread_ts or "")
         self._store.outbox.notice(thread.id if thread else row.channel or row.user, f"interaction-{row.id}", notice)
@@ -208,7 +210,7 @@ class Acknowledger:
 
     def _redraw(self, request_id: int | None) -> None:
         if request_id and (request := self._store.requests.find(request_id)):
-            self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id)
+            self._store.outbox.redraw_card(request.thread_id, request.id)
 
 
 def _form(user: str, payload: Body) -> Form:

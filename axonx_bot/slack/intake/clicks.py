@@ -4,11 +4,13 @@ from typing import Any
 
 from axonx_bot.approvals import Click, Decisions
 from axonx_bot.execution.plans import PlanButtons
+from axonx_bot.execution.schedules.schedule_buttons import ScheduleButtons
 from axonx_bot.runs import RunButtons, RunClick
 from axonx_bot.slack.intake.acknowledging import Form, Press
 from axonx_bot.slack.output import forms
 from axonx_bot.slack.output.blocks import Block
 from axonx_bot.store.requests import Request
+from axonx_bot.store.schedules import ScheduleState
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
@@ -18,10 +20,16 @@ class Clicks:
     """A method that gives a view has it opened."""
 
     def __init__(
-        self, decisions: Decisions, plans: PlanButtons, runs: RunButtons, redactor: Redactor, words: Words
+        self,
+        decisions: Decisions,
+        plans: PlanButtons,
+        schedules: ScheduleButtons,
+        runs: RunButtons,
+        redactor: Redactor,
+        words: Words,
     ) -> None:
         self._decisions, self._runs, self._redactor, self._words = decisions, runs, redactor, words
-        self._plans = plans
+        self._plans, self._schedules = plans, schedules
 
     async def approve(self, press: Press) -> Refusal | None:
         return _if_refused(await self._decisions.approve(_click(press)))
@@ -51,6 +59,12 @@ class Clicks:
 
     async def run_the_rest(self, press: Press) -> Refusal | None:
         return _if_refused(await self._plans.run_the_rest(_click(press)))
+
+    async def set_schedule(self, to: ScheduleState, press: Press) -> Refusal | None:
+        return _if_refused(await self._schedules.set_state(_click(press), to))
+
+    async def renew(self, press: Press) -> Refusal | None:
+        return _if_refused(await self._schedules.renew(_click(press)))
 
     def request_of(self, form: Form) -> int:
         return _opened_by(form).request_id
@@ -87,8 +101,9 @@ class Clicks:
 
 
 def _click(press: Press) -> Click:
-    number, revision, digest = press.value.split(":")
-    return Click(press.user, press.channel, press.thread_ts, int(number), int(revision), digest)
+    number, revision, digest, *thread = press.value.split(":")
+    channel, thread_ts = (thread[0], thread[1]) if thread else (press.channel, press.thread_ts)
+    return Click(press.user, channel, thread_ts, int(number), int(revision), digest)
 
 
 def _run_click(press: Press) -> RunClick:

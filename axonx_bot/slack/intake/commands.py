@@ -14,6 +14,7 @@ from axonx_bot.slack.intake.decoding import unescape
 from axonx_bot.slack.output import blocks, forms, listings
 from axonx_bot.slack.output.blocks import Block
 from axonx_bot.slack.output.home import Home
+from axonx_bot.slack.output.schedule_cards import axonx_schedule_blocks
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
@@ -69,7 +70,10 @@ class Commands:
             case "machines", [], False:
                 return listings.machines(await self._queries.machines(machine), self._words)
             case "approvals", [], False:
-                return await self._home.approvals(command.user, with_own=True)
+                return await self._home.approvals(command.user)
+            case "schedules", [], False:
+                ours = await self._home.schedules(command.user, command.channel)
+                return [*ours, *axonx_schedule_blocks(await self._queries.schedules(), self._words)]
         usage = blocks.markup(blocks.escape(self._words("command.help")))
         is_asked_for = control_in(verb) is Control.HELP
         return [usage] if is_asked_for else [blocks.plain(self._words("command.not_understood")), usage]

@@ -1,6 +1,7 @@
 """Every route from Slack, on one screen."""
 
 import logging
+from functools import partial
 from typing import Any
 
 from slack_bolt import BoltResponse
@@ -16,7 +17,7 @@ from axonx_bot.slack.intake.commands import COMMAND, Commands
 from axonx_bot.slack.intake.events import Events
 from axonx_bot.slack.output import buttons, forms
 from axonx_bot.slack.output.home import Home
-from axonx_bot.support.workers import BackgroundTasks
+from axonx_bot.store.schedules import ScheduleState
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,6 @@ type Body = dict[str, Any]
 def bolt_app(
     api: Api,
     me: Identity,
-    background: BackgroundTasks,
     acknowledger: Acknowledger,
     events: Events,
     clicks: Clicks,
@@ -47,7 +47,7 @@ def bolt_app(
 
     async def home_opened(event: Body) -> None:
         if event.get("tab") == "home":
-            background.start(home.publish(event["user"]))
+            await home.publish(event["user"])
 
     app.event("message")(message)
     app.event("app_mention")(message)
@@ -65,6 +65,11 @@ def bolt_app(
         buttons.STOP: clicks.stop_plan,
         buttons.CANCEL_RUNNING: clicks.cancel_running,
         buttons.REST: clicks.run_the_rest,
+        buttons.PAUSE: partial(clicks.set_schedule, ScheduleState.PAUSED),
+        buttons.RESUME: partial(clicks.set_schedule, ScheduleState.ACTIVE),
+        buttons.END: partial(clicks.set_schedule, ScheduleState.ENDED),
+        buttons.RENEW: clicks.renew,
+        buttons.MORE: lambda press: home.publish(press.user, int(press.value)),
         buttons.LOG: clicks.post_log,
         buttons.CANCEL: clicks.propose_cancel,
         buttons.AGAIN: clicks.propose_again,

@@ -66,6 +66,10 @@ def markup(text: str) -> Block:
     return {"type": "section", "text": _mrkdwn(text)}
 
 
+def header(text: str) -> Block:
+    return {"type": "header", "text": plain_text(text, 150)}
+
+
 def plain(text: str) -> Block:
     return {"type": "section", "text": plain_text(text)}
 

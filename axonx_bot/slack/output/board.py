@@ -22,7 +22,7 @@ MAX_MODAL_BLOCKS = 100
 
 
 def has_begun(request: Request) -> bool:
-    return request.state is RequestState.APPROVED and not request.is_revocable
+    return request.state is RequestState.APPROVED and not (request.is_revocable or request.schedule)
 
 
 def outline(request: Request, plan: Plan, words: Words) -> tuple[list[Block], bool]:

@@ -1,6 +1,6 @@
 """Draws a request's card, which goes on as the live card of the Task that it started."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from axonx_bot.actions import Action
 from axonx_bot.approvals import Policy
@@ -12,9 +12,12 @@ from axonx_bot.slack.output.arguments import brief_arguments, default_lines, who
 from axonx_bot.slack.output.blocks import Block, Drawing, code, mention, mentions
 from axonx_bot.slack.output.board import board, board_buttons, has_begun, outline
 from axonx_bot.slack.output.listings import run_blocks
+from axonx_bot.slack.output.schedule_cards import schedule_blocks, schedule_buttons
 from axonx_bot.store import Store
+from axonx_bot.store.outbox import Kind
 from axonx_bot.store.requests import Request, RequestState
 from axonx_bot.store.runs import Run, RunState
+from axonx_bot.store.threads import Thread
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.text import shorten
 from axonx_bot.wording import Words
@@ -24,27 +27,62 @@ MAX_OUTPUT = 1400
 
 
 class Cards:
-    def __init__(self, store: Store, policy: Policy, redactor: Redactor, words: Words, studio_url: str | None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        policy: Policy,
+        redactor: Redactor,
+        words: Words,
+        studio_url: str | None,
+        link: Callable[[Thread, str | None], str],
+    ) -> None:
         self._store, self._policy, self._redactor, self._words = store, policy, redactor, words
-        self._studio_url = studio_url
+        self._studio_url, self._link = studio_url, link
 
     def request(self, number: int) -> Drawing:
-        request, words = self._store.requests.get(number), self._words
-        title = words(
-            _title(request), user=mention(request.decided_by or request.stopped_by), voters=mentions(request.votes)
-        )
+        request = self._store.requests.get(number)
+        text, drawn, names = self._parts(request, is_copy=False)
+        actions = [buttons.button(name, buttons.value_of(request), self._words) for name in names]
+        run = None if request.plan else request.runs.get(request.steps[0].id)
+        return text, [*drawn, *self._task_and_buttons(run, actions)]
+
+    def copy(self, number: int) -> Drawing:
+        """For a direct message or Home. It has the decision and its buttons, and leaves the Tasks to the thread."""
+        request = self._store.requests.get(number)
+        thread, words = self._store.threads.get(request.thread_id), self._words
+        text, drawn, names = self._parts(request, is_copy=True)
+        if thread.is_direct:
+            drawn.append(blocks.small_plain(words("notify.from_direct")))
+        else:
+            address = self._link(thread, self._store.outbox.card_ts(thread.id, Kind.REQUEST, number))
+            drawn.append(blocks.small_link(address, words("notify.open")))
+        actions = [buttons.button(name, buttons.value_of(request, thread), words) for name in names]
+        return text, [*drawn, *self._task_and_buttons(None, actions)]
+
+    def _parts(self, request: Request, is_copy: bool) -> tuple[str, list[Block], list[str]]:
+        """The notification, the blocks and the buttons."""
+        words, by = self._words, mention(request.decided_by or request.stopped_by)
+        title = words(_title(request), user=by, voters=mentions(request.votes))
         heading = blocks.markup(f"{title} · {words('card.number', number=request.id)}\n{self._what(request)}")
-        body, has_more = self._plan(request, request.plan) if request.plan else self._action(request)
+        body, has_more = self._plan(request, request.plan, is_copy) if request.plan else self._action(request, is_copy)
         is_being_edited = request.state is RequestState.PENDING and self._store.interactions.is_editing(request.id)
         if request.state is RequestState.PENDING:
             body.append(blocks.small_markup(words("card.being_edited") if is_being_edited else self._standing(request)))
-        names = [*(board_buttons(request) if request.plan else ()), *_buttons(request, is_being_edited, has_more)]
-        actions = [buttons.button(name, buttons.value_of(request), words) for name in names]
-        run = None if request.plan else request.runs.get(request.steps[0].id)
+        names = _buttons(request, is_being_edited, has_more)
+        if request.schedule:
+            names = [*schedule_buttons(self._store.schedules.of_request(request.id)), *names]
+        elif request.plan:
+            names = [*board_buttons(request), *names]
+        if is_copy:  # these make a new card in a thread that its reader may not be in
+            names = [
+                name
+                for name in names
+                if name not in (buttons.CORRECT, buttons.REST, buttons.CANCEL_RUNNING, buttons.RENEW)
+            ]
         subject = (request.plan.title or words("board.plan")) if request.plan else request.action.job
-        return f"{title} · {code(subject)}", [heading, *body, *self._task_and_buttons(run, actions)]
+        return f"{title} · {code(subject)}", [heading, *body], names
 
-    def _action(self, request: Request) -> tuple[list[Block], bool]:
+    def _action(self, request: Request, is_copy: bool) -> tuple[list[Block], bool]:
         """The middle of the card, and whether Show all has more."""
         step, action = request.steps[0], request.action
         drawn, is_cut = brief_arguments(action.arguments)
@@ -53,15 +91,17 @@ class Cards:
         if defaults:
             drawn.append(blocks.small_plain(self._words("card.defaults", defaults=defaults)))
         drawn += self._notes(request, is_cut, step.delay or step.error)
-        if step.output:
+        if step.output and not is_copy:
             drawn.append(blocks.preformatted(shorten(step.output, MAX_OUTPUT)))
         return drawn, is_cut or defaults != ", ".join(unstated)
 
-    def _plan(self, request: Request, plan: Plan) -> tuple[list[Block], bool]:
+    def _plan(self, request: Request, plan: Plan, is_copy: bool) -> tuple[list[Block], bool]:
         title = [blocks.plain(plan.title)] if plan.title else []
-        if has_begun(request):
+        if has_begun(request) and not is_copy:
             return [*title, *board(request, self._words)], True
         drawn, is_cut = outline(request, plan, self._words)
+        if plan.schedule:
+            drawn += schedule_blocks(self._store, request, plan.schedule, self._words)
         return [*title, *drawn, *self._notes(request, is_cut, request.steps[0].delay or request.steps[0].error)], True
 
     def _notes(self, request: Request, is_cut: bool, note: str) -> list[Block]:

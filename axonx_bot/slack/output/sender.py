@@ -119,6 +119,8 @@ class OutboxSender:
         match post.kind, to:
             case Kind.REQUEST, _:
                 await self._show(to, post, self._cards.request(int(post.key)))
+            case Kind.COPY, _:
+                await self._show(to, post, self._cards.copy(int(post.key)))
             case Kind.WATCH, _:
                 await self._show(to, post, self._cards.watch(int(post.key)))
             case Kind.NOTICE, _:
