@@ -1,13 +1,12 @@
 """Builds the parts, and owns start-up, the root TaskGroup and shutdown."""
 
-from typing import Any, Protocol
-from axonx_bot.support.workers import Lanes
 import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any, Protocol
 
 from axonx_bot.actions import Preparer, PrivatePaths
 from axonx_bot.agent import AgentComponent, Pool, agent_config
@@ -61,6 +60,7 @@ from axonx_bot.slack.visibility import SlackVisibility
 from axonx_bot.store import Store
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.redaction import Redactor
+from axonx_bot.support.workers import Lanes
 from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
