@@ -12,7 +12,7 @@ import aiohttp
 from pydantic import TypeAdapter, ValidationError
 
 from axonx_bot.service.answers import Catalog, Job, Machine, MachineStatus, Status, TablePage, TaskDefinition
-from axonx_bot.service.reading import MAX_ANSWER_MB, parse_body, read_body
+from axonx_bot.service.bodies import MAX_ANSWER_MB, parse_body, read_body
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.text import literal_start, shorten
 from axonx_bot.wording import Words
@@ -44,6 +44,10 @@ class Unreachable(ServiceError):
 
 class NoAnswer(ServiceError):
     """The request may or may not have run."""
+
+
+class Unreadable(NoAnswer):
+    """The answer was JSON, but not of the shape that the tested AxonX gives."""
 
 
 class TooLarge(NoAnswer):
@@ -189,13 +193,13 @@ class Service:
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise Unreachable(self._words("axonx.unreachable")) from error
         except (ValidationError, RecursionError) as error:
-            raise NoAnswer(self._words("axonx.unreadable")) from error
+            raise Unreadable(self._words("axonx.unreadable")) from error
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             raise NoAnswer(self._words("axonx.silent")) from error
 
     def _answer[T](self, answer_type: type[T], reply: Any) -> T:
         if not isinstance(reply, dict) or not reply.keys() & {"answer", "detail"}:
-            raise NoAnswer(self._words("axonx.silent"))
+            raise Unreadable(self._words("axonx.unreadable"))
         if not reply.get("success"):
             error = reply.get("answer") or reply.get("detail")
             text = error if isinstance(error, str) else literal_start(error)

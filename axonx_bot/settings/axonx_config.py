@@ -15,6 +15,10 @@ from axonx_bot.settings.problems import first_problem, yaml_problem
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.nesting import TOO_DEEP, check_yaml, load_json
 
+AXONX_VERSION = "0.2.2"
+"""The one that the tests run, and that pyproject.toml requires."""
+INSTALL_AXONX = f"pip install axonx=={AXONX_VERSION}"
+
 
 @dataclass(frozen=True)
 class AxonxConfig:
@@ -32,7 +36,10 @@ class AxonxConfig:
 
 
 def read_axonx_config(source: str, environment: Mapping[str, str]) -> AxonxConfig:
-    from axonx.config import ApplicationConfig, ConfigResolver  # takes two seconds, which `--help` should not
+    try:
+        from axonx.config import ApplicationConfig, ConfigResolver  # takes two seconds, which `--help` should not
+    except ImportError as error:  # AxonX's own update Jobs can replace it in an environment that the two share
+        raise SetupError(f"The AxonX beside the bot cannot be used ({error}); run `{INSTALL_AXONX}`") from error
 
     class Resolver(ConfigResolver):
         def _read(self, path: Path) -> Any:

@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from axonx_bot.runs.task_log import cause_of
-from axonx_bot.service import NoAnswer, Service, TooLarge, client, reading
+from axonx_bot.service import NoAnswer, Service, TooLarge, bodies, client
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.text import literal, literal_start
 from axonx_bot.wording import Words
@@ -83,7 +83,7 @@ async def test_a_body_of_unknown_length_stops_at_the_limit_and_a_deep_one_is_unr
 
 async def test_the_loop_runs_while_a_large_body_is_parsed():
     value = {"名": [[1, 0.5, "a\n", None]] * 120_000}
-    parsing = asyncio.create_task(reading.parse_body(bytearray(json.dumps(value).encode()), lambda reply: reply))
+    parsing = asyncio.create_task(bodies.parse_body(bytearray(json.dumps(value).encode()), lambda reply: reply))
     rounds = 0
     while not (await asyncio.wait([parsing], timeout=0.001))[0]:
         rounds += 1
@@ -92,7 +92,7 @@ async def test_the_loop_runs_while_a_large_body_is_parsed():
 
 
 async def test_a_page_of_wide_rows_is_read_in_smaller_ones(proxied, axonx, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_ANSWER_MB", 0.05)
+    monkeypatch.setattr(bodies, "MAX_ANSWER_MB", 0.05)
     (axonx.workspace / (name := f"{unique('wide')}.csv")).write_text("text\n" + f"{'a' * 1000}\n" * 100)
     page = await proxied[1].preview(name, 0, 80, "")
     assert (len(page.rows), page.has_more) == (40, True)
