@@ -15,16 +15,17 @@ from axonx_bot.approvals.access import LookupFailed
 from axonx_bot.conversation.routing.router import open_runbooks, try_classifier
 from axonx_bot.conversation.tools.catalog import offered
 from axonx_bot.ops.recording import Recorder
-from axonx_bot.service import ErrorAnswer, Service, ServiceError, connect
+from axonx_bot.service import ErrorAnswer, Service, ServiceError, connect, fit
 from axonx_bot.service.client import CALL_SECONDS
 from axonx_bot.service.launcher import TOKEN_FILE
 from axonx_bot.settings import Settings
 from axonx_bot.slack.api import Api, Identity, open_api
 from axonx_bot.slack.directory import SlackDirectory
 from axonx_bot.slack.scopes import AGENT_SCOPE, SCOPES
+from axonx_bot.slack.trial import try_channel
 from axonx_bot.store import Store
 from axonx_bot.support.errors import SetupError
-from axonx_bot.support.slack_ids import is_group
+from axonx_bot.support.slack_ids import is_direct, is_group
 
 MODEL_SECONDS = 90
 MODEL_SETTINGS = "check CLAUDE_CODE_API_KEY, CLAUDE_CODE_BASE_URL and CLAUDE_CODE_MODEL_NAME"
@@ -35,9 +36,9 @@ class Doctor:
         self._settings, self._say, self._redactor = settings, say, settings.redactor()
         self.failures = 0
 
-    async def run(self) -> None:
+    async def run(self, channel: str | None = None) -> None:
         """A check that needs what an earlier one failed to give is left out."""
-        config = component = None
+        config = component = me = None
         async with AsyncExitStack() as stack:
             with self._checking("Settings"):
                 config = agent_config(self._settings)
@@ -47,7 +48,8 @@ class Doctor:
             with self._checking("Database"):
                 self._database()
             with self._checking("Slack"):
-                await self._slack(await stack.enter_async_context(open_api(self._settings.slack)))
+                api = await stack.enter_async_context(open_api(self._settings.slack))
+                me = await self._slack(api)
             tools: list[ToolSpec] = []
             with self._checking("AxonX"):
                 service = await stack.enter_async_context(
@@ -63,6 +65,9 @@ class Doctor:
                         self._report("ok", "Classifier", f"labels an example as {label}")
                     else:
                         self._report("note", "Classifier", "answers, but with no label; try another classifier_model")
+            if channel and me:
+                with self._checking("Channel"):
+                    await self._channel(api, me, channel)
 
     def _database(self) -> None:
         path = self._settings.database
@@ -75,7 +80,8 @@ class Doctor:
                 raise SetupError(f"{path} is damaged; restore it from a backup")
         return self._report("ok", "Database", "sound, and in use by a bot" if Store.is_held(path) else "sound")
 
-    async def _slack(self, api: Api) -> None:
+    async def _slack(self, api: Api) -> Identity | None:
+        me = None
         with self._checking("Slack bot token"):
             me = await api.identify()
             self._report("ok", "Slack bot token", f"{me.user} in {me.team}")
@@ -84,19 +90,24 @@ class Doctor:
                 with self._checking("People"):
                     await self._people(api, me)
         if not api.settings.app_token:
-            return self._report("note", "Slack app token", "none, so HTTP mode; only Slack can try the signing secret")
+            self._report("note", "Slack app token", "none, so HTTP mode; only Slack can try the signing secret")
+            return me
         with self._checking("Slack app token"):
             await api.check_app_token()
             self._report("ok", "Slack app token", "opens a socket")
-        return None
+        return me
+
+    async def _channel(self, api: Api, me: Identity, channel: str) -> None:
+        allowed = self._settings.file.access.channels
+        if allowed and channel not in allowed and not is_direct(channel):
+            self._report("note", "Channel", "not in access.channels, so the bot will refuse people there")
+        await try_channel(api, me, self._settings, channel, self._report)
 
     def _scopes(self, me: Identity) -> None:
         if missing := [f"{scope} (to {use})" for scope, use in SCOPES.items() if scope not in me.scopes]:
             raise SetupError(f"SLACK_BOT_TOKEN lacks {', '.join(missing)}; add to the app, then reinstall it")
-        extras = (
-            "" if AGENT_SCOPE in me.scopes else "; without the Agents feature, threads get no status or Stop button"
-        )
-        self._report("ok", "Slack scopes", f"all granted{extras}")
+        off = f"; without the Agents feature and its scope {AGENT_SCOPE}, threads get no status or Stop button"
+        self._report("ok", "Slack scopes", f"all granted{'' if AGENT_SCOPE in me.scopes else off}")
 
     async def _people(self, api: Api, me: Identity) -> None:
         file = self._settings.file
@@ -127,13 +138,15 @@ class Doctor:
 
     async def _axonx(self, service: Service, config: AgentConfig | None) -> list[ToolSpec]:
         try:
+            if misfit := await fit.misfit(service, ""):
+                self._report("FAIL", "AxonX", misfit.message)
+                if misfit.is_hopeless or "status" not in await service.catalog():
+                    return []
             catalog = await service.catalog()
-            if "status" not in catalog:
-                raise SetupError(
-                    "AXONX_SERVICE_TOKEN: the service offers no Task Jobs; start it with a token, and set it"
-                )
             tools = [spec for _, spec in offered(catalog, config.job_tools, self._settings)] if config else []
-            self._report("ok", "AxonX", f"answers, with {len(catalog)} Jobs")
+            if not misfit:
+                self._report("ok", "AxonX", f"answers and fits, with {len(catalog)} Jobs")
+            await self._targets(service)
             is_shared = await self._shares_workspace(service)
             await self._rules(service)
         except ErrorAnswer as error:
@@ -145,6 +158,15 @@ class Doctor:
         else:
             self._report("note", "Workspace", "not the service's; set AXONX_WORKSPACE_DIR to see threads in Studio")
         return tools
+
+    async def _targets(self, service: Service) -> None:
+        for target, found in (await fit.misfits_of_targets(service)).items():
+            if isinstance(found, fit.Misfit):
+                self._report("FAIL", f"Target {target}", found.message)
+            else:
+                self._report(
+                    "note" if found else "ok", f"Target {target}", f"not checked: {found}" if found else "fits"
+                )
 
     async def _rules(self, service: Service) -> None:
         """A misspelt name makes a rule that never applies. It is only a note, since a tool or a target may have it."""
@@ -188,8 +210,8 @@ class Doctor:
         try:
             yield
         except (SetupError, OSError) as error:
-            self.failures += 1
             self._report("FAIL", what, str(error))
 
     def _report(self, verdict: str, what: str, text: str) -> None:
+        self.failures += verdict == "FAIL"
         self._say(f"{verdict:<5}{what}: {' '.join(self._redactor.credentials(text).split())}")

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import sys
 from pathlib import Path
 
@@ -10,14 +11,26 @@ import click
 from axonx_bot.cli.options import config_option
 
 
+def _channel_id(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(r"[CGD][A-Z0-9]+", value := value.strip()):
+        raise click.BadParameter("it must be a channel's ID, such as C0123ABCD, from the end of the channel's details")
+    return value
+
+
 @click.command()
 @config_option
-def doctor(config: Path | None) -> None:
+@click.option(
+    "--channel",
+    metavar="ID",
+    callback=_channel_id,
+    help="Also try streams, cards, tables and files in one thread of this channel. It pings nobody, and is removed.",
+)
+def doctor(config: Path | None, channel: str | None) -> None:
     """Check the settings, Slack, AxonX, the database and the model. It costs one short model turn."""
     from axonx_bot.cli.checkup import Doctor
     from axonx_bot.settings import load_settings
 
     logging.disable()
     check_up = Doctor(load_settings(config), click.echo)
-    asyncio.run(check_up.run())
+    asyncio.run(check_up.run(channel))
     sys.exit(1 if check_up.failures else 0)
