@@ -88,7 +88,7 @@ async def _run_task(rig: Rig, bot: Bot, megabytes: int, shape: str) -> None:
     rig.model.respond = answer
     expected = "over 16 MB" if megabytes > 16 else "scores: "
     assert "Succeeded" in card.content and expected in card.content, card.content
-    assert ("over 16 MB" if megabytes > 16 else "[Cut at") in rig.model.requests[-1].results[0]
+    assert ("over 16 MB" if megabytes > 16 else "call again with part=") in rig.model.requests[-1].results[0]
     await slack.command(USER, "/axonx", f"status {task_id}")
     await slack.until(lambda: any(m.only_for and task_id in m.content for m in messages()), WAIT_SECONDS)
     await slack.click(USER, card, "Log")
