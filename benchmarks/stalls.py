@@ -21,7 +21,7 @@ USER = "UALICE"
 TARGET_SECONDS = 0.5
 LOCK_SECONDS = 20
 # An output just under the limit on an answer is read whole, and so costs more than one over it.
-OUTPUTS = ((20, "text"), (20, "rows"), (15, "text"), (15, "rows"))
+OUTPUTS = ((20, "text"), (20, "numbers"), (15, "text"), (15, "numbers"))
 
 
 async def measure(rig: Rig) -> list[Row]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from axonx_bot.runs.endings import Endings
 from axonx_bot.runs.progress import progress_of, replaced_inputs, state_of
-from axonx_bot.service import ErrorAnswer, Service, ServiceError, Status, TooLarge
+from axonx_bot.service import ErrorAnswer, NoAnswer, Service, ServiceError, Status, TooLarge
 from axonx_bot.service.client import LOOK_SECONDS
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind
@@ -44,6 +44,7 @@ class Follower:
         self._running: dict[str, int] = {}  # how many runs each machine's last poll covered
         # Seen to have ended, and not yet written down. After a restart the first poll finds them again.
         self._ended: dict[int, tuple[RunState, Status | None]] = {}
+        self._unanswered: set[int] = set()  # runs whose last status by name did not come
         self._wake_endings = asyncio.Event()
         self.lanes = Lanes(store.runs.targets, self._poll, store.listen())
         self.ending_lanes = Lanes(self._ended.keys, self._record_ending, self._wake_endings, ENDINGS_AT_ONCE)
@@ -104,7 +105,7 @@ class Follower:
         self._running[target] = max(len(runs), len(running))  # Tasks that nobody follows make the call dearer too
         for run in runs:
             try:
-                self._check(run, running.get(run.task_id) or await self._service.status(run.task_id, target, "summary"))
+                self._check(run, running.get(run.task_id) or await self._summary(run))
             except ErrorAnswer as error:
                 log.warning("AxonX gives no status of %s: %s", run.task_id, error)
             except (ServiceError, RetryAfter):
@@ -112,6 +113,18 @@ class Follower:
             except Exception:
                 log.exception("Could not follow %s", run.task_id)
             await asyncio.sleep(0)  # replies get their turn between runs
+
+    async def _summary(self, run: Run) -> Status | None:
+        """AxonX copies a run's whole output even for its summary, which can outlast each try. A listing copies none."""
+        if run.id in self._unanswered:
+            self._unanswered.remove(run.id)
+            listed = await self._service.statuses(run.target, LOOK_SECONDS)
+            return next((status for status in listed if status.task_id == run.task_id), None)
+        try:
+            return await self._service.status(run.task_id, run.target, "summary")
+        except NoAnswer:
+            self._unanswered.add(run.id)
+            raise
 
     def _check(self, run: Run, status: Status | None) -> None:
         if status is None or status.run_id != run.run_id:

@@ -1,6 +1,5 @@
 """Small operations on text that came from a person, the model or a Task."""
 
-import io
 import json
 import re
 import unicodedata
@@ -45,12 +44,6 @@ def literal_start(value: Any, limit: int = 10_000) -> str:
         if len(text := text + piece[: limit + 1]) > limit:
             break
     return visible(shorten(text, limit))
-
-
-def compact_json(value: Any) -> str:
-    """For a thread. `dumps` is one call into C, during which the event loop could not run; `dump` is Python."""
-    json.dump(value, text := io.StringIO(), ensure_ascii=False, separators=(",", ":"))
-    return text.getvalue()
 
 
 def _is_invisible(char: str) -> bool:

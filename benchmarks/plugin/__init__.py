@@ -7,7 +7,7 @@ from axonx.task.core import BaseInputParams, BaseOutputParams, BaseTask
 
 class BulkyInput(BaseInputParams):
     megabytes: int
-    shape: Literal["text", "rows"]
+    shape: Literal["text", "numbers"]
 
 
 class BulkyOutput(BaseOutputParams):
@@ -30,4 +30,4 @@ class Bulky(BaseTask):
         size = self.input_params.megabytes * 2**20
         if self.input_params.shape == "text":
             return BulkyOutput(scores="a b/c 0.25, " * (size // 12))
-        return BulkyOutput(scores=[{"code": "600000.SH", "score": 0.123456789}] * (size // 41))
+        return BulkyOutput(scores=[0.12345678901234567] * (size // 20))

@@ -3,6 +3,8 @@
 import asyncio
 from collections import Counter
 
+import pytest
+
 from axonx_bot.runs import follower
 from axonx_bot.runs.endings import Endings
 from tests.approvals.proxy import Proxy
@@ -49,6 +51,19 @@ async def test_an_ending_that_hangs_or_fails_holds_up_no_other_run_and_is_record
     assert endings(world, stuck_root) == [f"@Alice `{stuck}` failed."]
     assert endings(world, free_root) == [f"@Alice `{free}` succeeded."]
     assert tries == {stuck: 1, free: 2}
+
+
+@pytest.mark.slow
+async def test_a_run_whose_status_never_comes_still_ends(world, axonx):
+    name = unique("heavy")
+    task_id = (await job(axonx, "submit", **held(name)))["task_id"]
+    async with Proxy(axonx) as proxy:
+        await world.start(env={"AXONX_URL": proxy.url}, tasks={"follow_up": False})
+        root = await watch(world, task_id)
+        proxy.on_call = lambda *_: proxy.spoil("status", forward=False, then="drop")
+        release(axonx, name)
+        await world.shown(root, "I could not read this Task's outputs")
+        assert await world.until(lambda: endings(world, root)) == [f"@Alice `{task_id}` succeeded."]
 
 
 def test_few_runs_are_polled_quickly_and_many_no_more_than_once_a_second():
