@@ -35,7 +35,9 @@ async def measure(rig: Rig) -> list[Row]:
                 await bot.start()
                 await settle()
                 rows = [
-                    await _row(f"a Task's output of {size} MB of {shape}", port, _run_task(rig, bot, size, shape))
+                    await _row(
+                        f"a Task's output of {size} MB of {shape}", port, _run_task(rig, axonx, bot, size, shape)
+                    )
                     for size, shape in (OUTPUTS[:1] if rig.is_quick else OUTPUTS)
                 ]
                 seconds = 1 if rig.is_quick else LOCK_SECONDS
@@ -67,7 +69,7 @@ def _slowest_answer(port: int, done: threading.Event) -> float:
     return slowest
 
 
-async def _run_task(rig: Rig, bot: Bot, megabytes: int, shape: str) -> None:
+async def _run_task(rig: Rig, axonx: ScratchService, bot: Bot, megabytes: int, shape: str) -> None:
     """The bot follows it to its end, the model reads its status, and a person asks for its status and its log."""
     slack, name = bot.slack, f"{shape}-{megabytes}"
     task_id = f"base#bulky#{name}"
@@ -78,6 +80,9 @@ async def _run_task(rig: Rig, bot: Bot, megabytes: int, shape: str) -> None:
     def messages() -> list[Message]:
         return [message for thread in slack.channels["CRESEARCH"].threads.values() for message in thread]
 
+    # AxonX copies a Task's whole output for each call about it, and may still be at work for the one before.
+    await asyncio.to_thread(axonx.call, "list_task_ids")
+    await settle()
     rig.model.respond = read_status
     await slack.command(USER, "/axonx", f"submit bulky task_name={name} megabytes={megabytes} shape={shape}")
     card = await slack.until(lambda: next((m for m in messages() if "Approve" in m.buttons), None), WAIT_SECONDS)

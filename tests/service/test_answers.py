@@ -58,7 +58,9 @@ async def test_a_huge_output_is_shown_cut_and_one_over_the_limit_is_named(world,
 
     output["scores"] = "9" * 3 * MB
     assert (await command(world, f"status {task_id}")).endswith('999…"')
-    assert "more characters: call again with part=output_params/scores" in (await world.use("status", task_id=task_id))[1]
+    assert (
+        "more characters: call again with part=output_params/scores" in (await world.use("status", task_id=task_id))[1]
+    )
 
 
 async def test_a_body_of_unknown_length_stops_at_the_limit_and_a_deep_one_is_unreadable():

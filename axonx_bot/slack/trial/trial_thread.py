@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +17,7 @@ from axonx_bot.settings import BotFile, Settings
 from axonx_bot.slack.api import Identity, SlackError, SlackErrorAnswer
 from axonx_bot.slack.chat import SlackChat
 from axonx_bot.slack.history import OwnMessage
+from axonx_bot.slack.links import message_link
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.cards import Cards
 from axonx_bot.slack.output.reply import SlackReply
@@ -74,7 +76,8 @@ class TrialThread:
         """Let the bot's sender try each row once."""
         defaults = BotFile()  # the samples are nobody's request, so no rule of the operator's is about them
         policy = Policy(defaults, Access(defaults.access, self.chat.directory))
-        cards = Cards(self.store, policy, self._redactor, self.words, self._settings.file.studio_url)
+        link = partial(message_link, self.me)
+        cards = Cards(self.store, policy, self._redactor, self.words, self._settings.file.studio_url, link)
         sender = OutboxSender(self.chat.poster, self.store, cards, AGENT_SCOPE in self.me.scopes, self.words)
         sending = asyncio.create_task(sender.lanes.run())
         try:
