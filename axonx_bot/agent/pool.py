@@ -8,7 +8,7 @@ import logging
 import shutil
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from axonx_bot.agent.bridge import ToolSpec
 from axonx_bot.agent.component import AgentComponent
@@ -74,6 +74,20 @@ class Pool:
             self._warm[session.id] = (session, time.monotonic())
             self._wake.set()
 
+    @asynccontextmanager
+    async def warming(self, session_id: str | None) -> AsyncIterator[None]:
+        """Start the session's process, if it has none, while the caller waits for other things."""
+        if session_id is None or session_id in self._warm:
+            yield
+            return
+        starting = asyncio.create_task(self._warm_up(session_id))
+        try:
+            yield
+            await starting
+        finally:
+            starting.cancel()
+            await asyncio.wait([starting])
+
     async def delete(self, session_id: str) -> None:
         await self._end(session_id)
         await asyncio.to_thread(self._component.delete, session_id)
@@ -126,6 +140,12 @@ class Pool:
             return await self._connect(session_id)
         except Broken as error:
             raise CannotResume(str(error)) from error
+
+    async def _warm_up(self, session_id: str) -> None:
+        await self._end(session_id)
+        if self._component.transcript(session_id).path.exists():
+            with suppress(Broken):  # the lease tries again, and finds out why
+                self._warm[session_id] = (await self._connect(session_id), time.monotonic())
 
     def _is_reusable(self, session: Session) -> bool:
         has_spent_its_share = (

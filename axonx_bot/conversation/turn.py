@@ -120,9 +120,10 @@ class TurnRun:
         }
 
     async def _work(self) -> Result:
-        self._question = await self._prompts.question(self._turn)
         on_usage = usage_counter(self._store, self._turn)
-        routed = await self._router.route(self._thread, self._question.plain, self._trace, on_usage)
+        async with self._pool.warming(self._thread.session_id):
+            self._question = await self._prompts.question(self._turn)
+            routed = await self._router.route(self._thread, self._question.plain, self._trace, on_usage)
         ask = partial(self._ask_with_remedies, routed)
         result = (attempt := await ask(None)).result
         if attempt.is_refused:

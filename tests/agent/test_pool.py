@@ -166,3 +166,16 @@ async def test_spares_are_started_after_the_bot_is_ready_and_new_threads_take_th
     await world.quiet()
     assert {agent_of(world, root) for root in roots} == spares
     await world.until(lambda: len(agents(world)) == 6)
+
+
+async def test_a_resumed_threads_process_starts_while_slack_is_still_being_asked(bot):
+    root = await bot.ask("one")
+    await bot.restart()
+    bot.slack.fail("download", "hang")
+    await bot.slack.say(ALICE, "two", thread=root, files=[bot.slack.add_file("a.txt", b"notes", "text/plain")])
+    early = await bot.until(lambda: agent_of(bot, root), 10)
+    assert len(bot.model.requests) == 1
+    bot.slack.heal()
+    await bot.quiet()
+    assert bot.answers(root) == ["OK.", "OK."]
+    assert agent_of(bot, root) == early
