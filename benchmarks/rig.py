@@ -10,7 +10,6 @@ from pathlib import Path
 
 import psutil
 
-from axonx_bot.agent.pool import QUIET_SECONDS
 from axonx_bot.sandbox.bot import BotProcess, set_up
 from axonx_bot.sandbox.model import Request, ScriptedModel, Step
 from axonx_bot.sandbox.service import ScratchService
@@ -73,8 +72,21 @@ class Bot:
 
     async def rested(self) -> None:
         """Until the pool has started its spares, which it does only after a pause in the talk."""
-        await asyncio.sleep(2 * QUIET_SECONDS)
+        async with asyncio.timeout(WAIT_SECONDS):
+            while self._spares() < BotFile().turns.spares:  # noqa: ASYNC110 - the pool is in another process
+                await asyncio.sleep(0.2)
         await settle()
+
+    def _spares(self) -> int:
+        """The connected processes whose sessions have no transcript yet."""
+        used = [path.name for path in self.database.parent.glob("session-store/*/*")]
+        with Store.read_only(self.database) as store:
+            recorded = store.processes.all()
+        commands = []
+        for process in recorded:
+            with suppress(psutil.NoSuchProcess):
+                commands.append(" ".join(psutil.Process(process.pid).cmdline()))
+        return sum(bool(command) and not any(name in command for name in used) for command in commands)
 
     async def say(self, user: str, thread: Message | None = None) -> Message:
         """A reply in the thread, or a mention that starts one. It is posted, and its events are yet to be sent."""
