@@ -39,7 +39,7 @@ from axonx_bot.runs.alerting import Alerting
 from axonx_bot.runs.endings import Endings
 from axonx_bot.runs.report_commands import ReportCommands
 from axonx_bot.runs.watcher import Watcher
-from axonx_bot.service import ErrorAnswer, ServiceError, connect
+from axonx_bot.service import ErrorAnswer, ServiceError, connect, fit
 from axonx_bot.settings import Settings
 from axonx_bot.slack.api import open_api
 from axonx_bot.slack.chat import SlackChat
@@ -245,6 +245,7 @@ class Bot:
 
     async def _load_tools(self) -> bool:
         try:
+            await fit.check_service(self._service)
             jobs = await self._service.catalog()
         except ErrorAnswer as error:
             raise SetupError(f"AXONX_URL: {error}") from error
@@ -259,6 +260,7 @@ class Bot:
         """Ahead of the first form, which could not wait while AxonX probes a machine that hangs."""
         with suppress(ServiceError):
             await self._service.targets()
+            await fit.check_targets(self._service)
 
     async def _load_tools_when_up(self) -> None:
         while not await self._load_tools():  # noqa: ASYNC110 - there is nothing to wait on but the service itself

@@ -13,6 +13,7 @@ from typing import Any
 
 GAP = "…"
 _SMALLEST_SHARE = 300  # with less, an entry would be little more than the note of its own gap
+_LARGEST_COUNTED = 200_000
 _FROM = re.compile(r"\d{1,12}:")
 
 type Path = tuple[str, ...]
@@ -27,7 +28,12 @@ def as_json(value: Any) -> str:
 
 
 def size_of(value: Any) -> int:
-    return len(as_json(value).encode(errors="replace"))
+    """Counting stops far above any limit. `dumps` would hold the event loop on a huge value, even from a thread."""
+    size = 0
+    for piece in json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).iterencode(value):
+        if (size := size + len(piece.encode(errors="replace"))) > _LARGEST_COUNTED:
+            break
+    return size
 
 
 def by_part(path: Path, position: int) -> str:

@@ -44,6 +44,7 @@ METHODS = {
     "views.update": Method(views.update, None, TIER_4),
     "views.publish": Method(views.publish, None, TIER_4),
     "files.info": Method(uploads.info, "files:read", TIER_4, takes_json=False),
+    "files.delete": Method(uploads.delete, "files:write", TIER_3),
     "files.getUploadURLExternal": Method(uploads.start_upload, "files:write", TIER_4, takes_json=False),
     "files.completeUploadExternal": Method(uploads.complete_upload, "files:write", TIER_4),
 }

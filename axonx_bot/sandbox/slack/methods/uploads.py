@@ -17,6 +17,12 @@ def info(slack: Workspace, args: Json) -> Json:
     return {"file": payloads.file_info(slack, slack.files[args["file"]])}
 
 
+def delete(slack: Workspace, args: Json) -> Json:
+    if slack.files.pop(args.get("file", ""), None) is None:
+        raise ApiError("file_not_found")
+    return {}
+
+
 def start_upload(slack: Workspace, args: Json) -> Json:
     name, length = args.get("filename"), str(args.get("length", ""))
     if not name or not length.isdecimal() or int(length) == 0:
