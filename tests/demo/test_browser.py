@@ -91,8 +91,9 @@ def _edit_a_backtest(page):
 def _approve_an_experiment(page):
     page.locator("#suggestions button").first.click()
     _press(page, "Switch to Bob")
+    expect(page.locator("[data-place=direct] .unread")).to_have_text("1")
     _press(page, "App Home")
-    page.locator("#home").get_by_role("link", name="request 1").click()
+    page.locator("#home").get_by_role("link", name="Open the thread").click()
     page.reload()
     page.locator("#thread .linked").get_by_role("button", name="Approve").click()
     page.get_by_role("button", name="Alice").click()

@@ -13,12 +13,13 @@ from axonx_bot.sandbox.model import Request, Step
 UNDERSTOOD = (
     "“what can I run”, “what has run”, “machines”, “backtest [N days]”, “research chain [holding N days]”, "
     "“holding periods [N, N…]”, “worst month”, “best month”, “compare”, “best factors”, “train [N epochs]”, "
-    "“slow job [N seconds] [that fails]”, “why did it fail” and “cancel”"
+    "“every weekday at 8:30”, “after each slow job”, “slow job [N seconds] [that fails]”, “why did it fail” and “cancel”"
 )
 SUGGESTIONS = (
     "Train a model and rank holding periods of 1, 2, 5 and 10 days",
     "What can I run here?",
     "Backtest the signal over 250 days",
+    "Backtest every weekday at 8:30",
     "Which was the worst month?",
     "Run a slow job for 30 seconds",
     "What has run so far?",
@@ -80,6 +81,7 @@ def _news(news: str) -> str:
 
 _TOPICS: list[tuple[str, questions.Topic]] = [
     (r"\bcancel", proposals.cancel),
+    (r"\bschedule|\b(?:every|each) (?:weekday|day|morning|slow)", proposals.schedule),
     (r"\bperiods\b|\bsweep|\bexperiment", proposals.experiment),
     (r"\bcompar", questions.compare),
     (r"\b(?:worst|best) month", questions.month),

@@ -47,6 +47,20 @@ def holding_periods(periods: list[int]) -> dict[str, Any]:
     return {"title": "Holding periods", "steps": steps}
 
 
+def schedule(words: str, results: list[str]) -> str | Step:
+    """Proposes a standing backtest: after each slow job, which can be seen to fire at once, or at a time of day."""
+    if results:
+        return _proposed("a standing backtest", results[0])
+    if "after" in words.lower():
+        title, when = "Backtest after each slow job", {"after_task": "slow"}
+    else:
+        time = re.search(r"\b(\d\d?)(?::(\d\d))?\b", words)
+        hour, minute = map(int, time.groups("0")) if time else (8, 30)
+        days = "1-5" if "weekday" in words.lower() else "*"
+        title, when = "Daily backtest", {"cron": f"{minute} {hour} * * {days}"}
+    return call("submit_plan", title=title, steps=[{"name": "test", "task": "stock_backtest"}], schedule=when)
+
+
 def cancel(words: str, results: list[str]) -> str | Step:
     if not results:
         return call("list_task_statuses", state="running")
