@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from axonx_bot.conversation.tools.fitting import Fitter, Path, as_json
 from axonx_bot.conversation.tools.result_size import FULL, result_limit
-from axonx_bot.conversation.tools.tool import Caller, OwnTool
+from axonx_bot.conversation.tools.tool import TARGET, Caller, OwnTool
 from axonx_bot.reports.query_posts import MAX_ROWS, QueryPosts
 from axonx_bot.reports.table_queries import TableQueries, Tables
 from axonx_bot.reports.task_tables import CannotQuery, find_table
@@ -16,7 +16,7 @@ ROWS_READ = 1000
 _TEXT = {"type": "string"}
 _TABLE = {
     "type": "object",
-    "properties": {"task_id": _TEXT, "artifact": _TEXT, "target": _TEXT},
+    "properties": {"task_id": _TEXT, "artifact": _TEXT, "target": TARGET},
     "required": ["task_id", "artifact"],
     "additionalProperties": False,
 }
