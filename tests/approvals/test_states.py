@@ -1,4 +1,4 @@
-"""The state tables, and their page in the manual."""
+"""The state tables, and their pages in the manual."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,9 @@ from axonx_bot.store.steps import NewStep
 from axonx_bot.wording import Words
 from tests.world import ALICE, BOB
 
-PAGE = (Path(__file__).parents[2] / "docs/approvals.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "approvals.md").read_text(encoding="utf-8")
+DIAGRAMS = (DOCS / "architecture.md").read_text(encoding="utf-8")
 JOB = CallJob(job="python", arguments={"code": "1"})
 
 
@@ -38,7 +40,7 @@ def ledger(store):
 
 def test_the_diagrams_are_the_tables():
     for diagram, table in zip(
-        re.findall(r"```mermaid(.*?)```", PAGE, re.DOTALL), (REQUEST_MOVES, STEP_MOVES), strict=True
+        re.findall(r"```mermaid(.*?)```", DIAGRAMS, re.DOTALL), (REQUEST_MOVES, STEP_MOVES), strict=True
     ):
         drawn = set(re.findall(r"^ +(\w+) --> (\w+)", diagram, re.MULTILINE))
         assert drawn == {(state, to) for state, moves in table.items() for to in moves.values()}

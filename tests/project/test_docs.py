@@ -12,7 +12,9 @@ from axonx_bot.cli import main
 from axonx_bot.conversation.controls import Control
 from axonx_bot.ops import metrics
 from axonx_bot.settings import BotFile
+from axonx_bot.settings.axonx_config import AXONX_VERSION
 from axonx_bot.settings.environment import NAMES
+from axonx_bot.store.database import OLDEST_SQLITE
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *(ROOT / "examples").rglob("README.md")]
@@ -65,6 +67,27 @@ def test_every_metric_control_word_and_make_target_is_documented():
     assert not [word for word in Control if f"`{word}`" not in MANUAL]
     targets = re.search(r"\.PHONY: (.*)", (ROOT / "Makefile").read_text())[1].split()
     assert not [target for target in targets if f"make {target}" not in MANUAL]
+
+
+def test_the_examples_of_alerts_plans_and_schedules_are_valid():
+    plan, schedule = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page("plans"), re.DOTALL))
+    plan["plans"]["saved"]["holding"] |= schedule
+    alerts = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page("tasks"), re.DOTALL)[1])
+    settings = BotFile.model_validate(plan | alerts)
+    assert settings.alerts and settings.plans.saved["holding"].schedule.cron
+
+
+def test_the_manual_names_the_versions_that_the_bot_checks():
+    assert f"only version {AXONX_VERSION}." in MANUAL
+    assert f"SQLite must be {'.'.join(map(str, OLDEST_SQLITE))} or later" in MANUAL
+
+
+def test_every_link_to_a_section_finds_its_heading():
+    for path in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", path.read_text()):
+            headings = re.findall(r"^#+ (.*)", (path.parent / (target or path.name)).read_text(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in anchors, (path.name, target, anchor)
 
 
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
