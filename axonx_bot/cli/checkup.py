@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from axonx_bot.actions.matching import ANYTHING, matches
+from axonx_bot.actions.schedule import Scheduling
 from axonx_bot.actions.schemas import fields
 from axonx_bot.agent import AgentComponent, AgentConfig, Broken, Listener, Prompt, Session, ToolSpec, agent_config
 from axonx_bot.approvals.access import LookupFailed
@@ -176,7 +177,7 @@ class Doctor:
             schemas += [task.input_schema for task in await service.definitions("", CALL_SECONDS, with_schemas=True)]
         inputs = {name: ANYTHING for schema in schemas for name in fields(schema)}
         for at, rule in enumerate(rules):
-            if not matches(rule.match.job, list(catalog)):
+            if not matches(rule.match.job, [*catalog, Scheduling.job]):
                 self._report("note", f"approvals.rules[{at}]", f"no Job here is called {rule.match.job}")
             elif unknown := [name for name in rule.match.arguments if not matches({name: "*"}, inputs)]:
                 self._report("note", f"approvals.rules[{at}]", f"no Job or Task here takes {', '.join(unknown)}")

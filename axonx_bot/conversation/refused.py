@@ -35,6 +35,10 @@ class Attempt:
         failure = self.result.failure
         return failure is Failure.REFUSED or (failure is Failure.SERVER_ERROR and bool(self.prompt.images))
 
+    @property
+    def is_too_long(self) -> bool:
+        return self.result.failure is Failure.TOO_LONG
+
 
 class RefusedTurn:
     """`ask` sends the given prompt, or with None the turn's whole one."""
@@ -61,21 +65,29 @@ class RefusedTurn:
             if not (attempt := await self._ask(None)).is_refused:
                 return attempt.result
             await self._take_back(attempt)
+        return await self._ask_with_less(attempt, question, Failure.REFUSED)
+
+    async def shorten(self, attempt: Attempt, question: Question) -> Result:
+        """For a prompt that is too long even for a new session, or a long earlier message would fail every turn."""
+        await self._take_back(attempt)
+        return await self._ask_with_less(attempt, question, Failure.TOO_LONG)
+
+    async def _ask_with_less(self, attempt: Attempt, question: Question, failure: Failure) -> Result:
         whole = attempt.prompt
         lighter = {}
         if whole.images:
             lighter["turn.without_images"] = Prompt(f"{news(NO_IMAGES)}\n{whole.text}")
-        if question.plain:
+        if question.plain and (failure is Failure.REFUSED or whole.text != question.spoken):
             message = tag("message", question.plain, user=self._turn.user)
             lighter["turn.message_alone"] = Prompt(f"{news(ONLY_THE_MESSAGE)}\n{message}")
         for phrase, prompt in lighter.items():
             if attempt.result.has_calls:  # the prompt was accepted, and a tool's result was not
                 break
-            if not (attempt := await self._ask(prompt)).is_refused:
+            if not ((attempt := await self._ask(prompt)).is_refused or attempt.is_too_long):
                 self._store.outbox.notice(self._turn.thread_id, f"refused-{self._turn.id}", Notice(self._words(phrase)))
                 return attempt.result
             await self._take_back(attempt)
-        return replace(attempt.result, failure=Failure.REFUSED)
+        return replace(attempt.result, failure=failure)
 
     async def _is_past_refused(self, attempt: Attempt) -> bool:
         thread = self._store.threads.get(self._turn.thread_id)

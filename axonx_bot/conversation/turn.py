@@ -126,9 +126,11 @@ class TurnRun:
             routed = await self._router.route(self._thread, self._question.plain, self._trace, on_usage)
         ask = partial(self._ask_with_remedies, routed)
         result = (attempt := await ask(None)).result
+        refused = RefusedTurn(self._store, self._pool, self._budget, self._words, self._turn, ask)
         if attempt.is_refused:
-            refused = RefusedTurn(self._store, self._pool, self._budget, self._words, self._turn, ask)
             result = await refused.recover(attempt, self._question)
+        elif attempt.is_too_long:
+            result = await refused.shorten(attempt, self._question)
         # Kept whole, such a message would return in the recap of the last exchanges, and fail those turns too.
         if result.failure is Failure.REFUSED:
             self._question = replace(self._question, spoken=news("A message was refused by your API."))

@@ -20,8 +20,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from axonx_bot.ops import metrics
 from axonx_bot.ops.outages import Outages
 from axonx_bot.settings.environment import SlackSettings
-from axonx_bot.slack import errors
-from axonx_bot.slack.errors import SlackBusy, SlackError, SlackErrorAnswer, SlackNoAnswer
+from axonx_bot.slack import api_errors
+from axonx_bot.slack.api_errors import SlackBusy, SlackError, SlackErrorAnswer, SlackNoAnswer
 from axonx_bot.support.errors import SetupError
 
 __all__ = ["Api", "Identity", "SlackBusy", "SlackError", "SlackErrorAnswer", "SlackNoAnswer", "open_api"]
@@ -152,16 +152,17 @@ class Api:
             slacks_code = answer.get("error")  # a proxy's error has none
             code = str(slacks_code or status)
             metrics.slack_errors.labels(method, code).inc()
-            if status == 429 or code in errors.RATE_LIMITED:
+            if status == 429 or code in api_errors.RATE_LIMITED:
                 self._blocked_until[limit] = time.monotonic() + max(
                     float(error.response.headers.get("Retry-After", 1)), 0.1
                 )
                 return None
-            if detail := errors.detail_of(answer):
+            if detail := api_errors.detail_of(answer):
                 log.warning("Slack refused %s with %s: %.1000s", method, code, detail)
-            if code in errors.TOKEN_NEEDS_REPAIR and "token" not in given:
+            if code in api_errors.TOKEN_NEEDS_REPAIR and "token" not in given:
                 self.outages.note_token(code)
-            raise (errors.error_for(method, code) if slacks_code and status < 500 else SlackNoAnswer(code)) from None
+            is_answer = slacks_code and status < 500
+            raise (api_errors.error_for(method, code) if is_answer else SlackNoAnswer(code)) from None
         except (aiohttp.ClientError, SlackClientError, TimeoutError, ValueError) as error:
             metrics.slack_errors.labels(method, "no_reply").inc()
             raise SlackNoAnswer(type(error).__name__) from None

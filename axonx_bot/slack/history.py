@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from axonx_bot.slack.api import Api, Identity, SlackErrorAnswer
-from axonx_bot.slack.errors import SlackNeedsRepair
+from axonx_bot.slack.api_errors import SlackNeedsRepair
 from axonx_bot.store.threads import Thread
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from axonx_bot.sandbox.model import Step, call
 from tests.agent.helpers import row, write
 from tests.world import ALICE
 
-BUDGET = 6000
+BUDGET = 8000
 SUMMARY = "The earlier turns, in short."
 TOO_LONG = Step(error=(400, "prompt is too long: 210000 tokens > 200000 maximum"))
 

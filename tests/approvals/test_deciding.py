@@ -62,7 +62,9 @@ async def test_a_quorum_is_of_distinct_approvers_who_did_not_ask(world, proxy):
     assert len(proxy.received["submit"]) == 1
     assert "by @Carol, @Dave, but it did not go through" in card.content
     assert "features must not repeat" in card.content
-    assert [who for _, who in world.slack.pings].count("SRISK") == 1
+    assert [message for message, who in world.slack.pings if who == "SRISK" and message.channel == card.channel] == [
+        card
+    ]
     assert world.audit() == [
         *(("proposed", BOB), ("refused", BOB), ("refused", EVE), ("vote", CAROL), ("refused", CAROL)),
         *(("approved", DAVE), ("sending", ""), ("failed", "")),

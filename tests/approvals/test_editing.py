@@ -96,7 +96,7 @@ async def test_an_edit_that_is_overtaken_by_expiry_changes_nothing(bot, proxy):
 
 
 async def test_clicks_that_are_overtaken_by_an_edit_do_not_apply_to_it(world):
-    await world.start(approvals={"approvers": ["SRISK"]})
+    await world.start(approvals={"approvers": ["SRISK"], "notify": False})  # or the group is known before the click
     _, card = await world.propose(**REFUSED, epochs=3)
     await open_form(world, ALICE, card, "Edit")
     looking_up = asyncio.Event()

@@ -82,7 +82,7 @@ async def test_after_the_clock_is_put_back_a_repeated_request_is_a_new_one(bot):
 async def test_the_card_shows_each_value_that_the_task_put_in_place_of_the_shown_one(bot, proxy):
     def with_preset(job, answer):
         for status in answer if job == "list_task_statuses" else [answer] if job == "status" else ():
-            status["input_params"] |= {"learning_rate": 0.5, "features": ["value", "momentum"]}
+            status.get("input_params", {}).update({"learning_rate": 0.5, "features": ["value", "momentum"]})
         return answer
 
     proxy.rewrite = with_preset

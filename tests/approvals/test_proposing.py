@@ -95,8 +95,9 @@ async def test_a_turn_that_runs_again_repeats_neither_a_proposal_that_it_made_no
     assert len(proxy.received["submit"]) == (2 if button == "Approve" else 0)
 
 
-async def test_a_direct_message_cannot_hold_a_request_that_needs_someone_else(world):
-    await world.start(approvals={"rules": [{"match": {"arguments": {"epochs": 2}}, "approvers": [BOB]}]})
+async def test_without_copies_a_direct_message_cannot_hold_a_request_that_needs_someone_else(world):
+    rules = [{"match": {"arguments": {"epochs": 2}}, "approvers": [BOB]}]
+    await world.start(approvals={"rules": rules, "notify": False})
     requests = [{"task": "train", "epochs": epochs} for epochs in (1, 2)]
     root, results = await submit_each(world, requests, channel="DALICE")
     assert "Ask in a channel" in results[1]

@@ -68,6 +68,7 @@ async def test_a_rule_with_a_misspelt_name_is_pointed_out(world):
         {"job": "sumbit"},
         {"job": "submit", "arguments": {"task": "train", "epoch": 9}},
         {"job": "Sub*", "arguments": {"Task-Name": "prod-*", "epochs": 9}},
+        {"job": "schedule"},
     ]
     lines = await check_up(world, approvals={"rules": [{"match": match, "deny": "No."} for match in matches]})
     assert [line for line in lines if "rules" in line] == [

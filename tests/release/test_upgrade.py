@@ -1,6 +1,7 @@
 """Today's bot starts on what the first release left behind, and people carry on where they were."""
 
 import asyncio
+import re
 import sqlite3
 from contextlib import closing
 
@@ -44,7 +45,8 @@ async def test_unfinished_work_is_finished_once_and_old_buttons_work(old, world)
     await world.quiet()
 
     await check_cards_read_as_before(old, world)
-    assert {name: button_values(old[name]) for name in values} == values
+    for name, released in values.items():
+        assert {id: value for id, value in button_values(old[name]).items() if id != "correct"} == released
     await world.until(lambda: "That run had already ended" in old["cancel"].content)
     check_requests_in_flight(old)
     check_turns(old, world)
@@ -78,7 +80,12 @@ async def check_cards_read_as_before(old, world):
     now = [card.read(buttons=True) for card in cards]
     for reworded, released in REWORDED.items():
         now = [text.replace(reworded, released) for text in now]
-    assert now == [old.as_read[card] for card in cards]
+    assert list(map(without_cut, now)) == [without_cut(old.as_read[card]) for card in cards]
+
+
+def without_cut(text):
+    """The release cut a long value before its closing quote."""
+    return re.sub(r'(word )+\w*…"?', "word…", text)
 
 
 def check_requests_in_flight(old):

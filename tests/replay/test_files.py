@@ -29,7 +29,7 @@ def test_a_bom_crlf_and_blank_lines_are_read(tmp_path):
         (b'{"recording": 2, "new": 1}', ", line 1: this is a version 2 recording, and this axonx-bot reads version 1"),
         (HEADER + b'\n{"type": "say", "text"', ", line 3: not JSON at column 23: Expecting ':' delimiter"),
         (HEADER + b"[]", ", line 2: each line must be one JSON object"),
-        (HEADER + b'{"type": "shout"}', ", line 2: type must be one of say, click,"),
+        (HEADER + b'{"type": "shout"}', ", line 2: type must be one of say, edit, click,"),
         (HEADER + b'{"type": "say", "text": "", "thred": "a"}', ", line 2: thred: unknown key"),
         (HEADER + b'{"type": "say", "text": "", "user": "bob"}', ", line 2: user: must be an ID, such as UALICE"),
         (b'{"recording": 1, "settings": {"axonx_config": "a.yaml"}}', ", line 1: settings: axonx_config is not one of"),

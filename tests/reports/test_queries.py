@@ -43,9 +43,9 @@ async def direct(world, research):
     settings, previews = load_settings(), []
 
     class Counting(Service):
-        async def call(self, job, arguments=None, *rest):
+        async def ask(self, kind, job, arguments=None, *rest):
             previews.extend([arguments["offset"]] if job == "preview_file" else [])
-            return await super().call(job, arguments, *rest)
+            return await super().ask(kind, job, arguments, *rest)
 
     async with aiohttp.ClientSession() as http:
         service = Counting(http, world.axonx.url, world.axonx.token, settings.redactor(), Words("en"))

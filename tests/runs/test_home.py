@@ -7,7 +7,8 @@ import pytest
 from tests.runs.helpers import held, home, release, shows, unique
 from tests.world import ALICE, BOB, CAROL
 
-EMPTY = "Waiting for your approval\nNothing.\nYour running Tasks\nNothing.\nYour recent threads\nNothing."
+SECTIONS = ("Waiting for your approval", "Your running Tasks", "Your schedules", "Your recent threads")
+EMPTY = "\n".join(f"{section}\nNothing." for section in SECTIONS)
 
 
 def link(message):
@@ -43,7 +44,7 @@ async def test_home_follows_a_request_from_its_approvers_to_its_requester(world,
 
 
 async def test_home_keeps_direct_messages_private_and_obeys_access(world):
-    await world.start(access={"users": [ALICE, BOB]}, approvals={"approvers": [ALICE, BOB]})
+    await world.start(access={"users": [ALICE, BOB]}, approvals={"approvers": [ALICE, BOB], "notify": False})
     direct = await world.slack.say(ALICE, "A &lt;!channel&gt; `secret` plan", channel="DALICE")
     await world.quiet()
     await world.propose(thread=direct, task="demo", x=1, y=2)

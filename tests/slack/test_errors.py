@@ -3,11 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from axonx_bot.slack import errors
+from axonx_bot.slack import api_errors
 
 REFERENCE = Path(__file__).parents[3] / "shared" / "slack-data" / "method-reference"
 METHODS = ("chat.*", "agents.*", "files.*External", "reactions.*", "auth.*", "conversations.[hr]*")
-KINDS = (errors.RATE_LIMITED, errors.PASSING, errors.TOKEN_NEEDS_REPAIR, errors.CHANNEL_NEEDS_REPAIR, errors.FINAL)
+KINDS = (
+    api_errors.RATE_LIMITED,
+    api_errors.PASSING,
+    api_errors.TOKEN_NEEDS_REPAIR,
+    api_errors.CHANNEL_NEEDS_REPAIR,
+    api_errors.FINAL,
+)
 
 
 @pytest.mark.skipif(not REFERENCE.is_dir(), reason="Slack's method reference is not beside the checkout")
@@ -21,12 +27,12 @@ def test_each_error_that_slack_documents_for_delivery_is_of_exactly_one_kind():
 @pytest.mark.parametrize(
     ("method", "code", "kind"),
     [
-        ("chat.postMessage", "message_limit_exceeded", errors.SlackNoAnswer),
-        ("chat.update", "is_inactive", errors.SlackNeedsRepair),
-        ("chat.postMessage", "missing_scope", errors.SlackNeedsRepair),
-        ("files.getUploadURLExternal", "missing_scope", errors.SlackErrorAnswer),
-        ("chat.postMessage", "invented_tomorrow", errors.SlackErrorAnswer),
+        ("chat.postMessage", "message_limit_exceeded", api_errors.SlackNoAnswer),
+        ("chat.update", "is_inactive", api_errors.SlackNeedsRepair),
+        ("chat.postMessage", "missing_scope", api_errors.SlackNeedsRepair),
+        ("files.getUploadURLExternal", "missing_scope", api_errors.SlackErrorAnswer),
+        ("chat.postMessage", "invented_tomorrow", api_errors.SlackErrorAnswer),
     ],
 )
 def test_an_error_is_sorted_by_what_would_help(method, code, kind):
-    assert type(errors.error_for(method, code)) is kind
+    assert type(api_errors.error_for(method, code)) is kind

@@ -13,7 +13,8 @@ from axonx_bot.sandbox.model import Request, Step
 UNDERSTOOD = (
     "“what can I run”, “what has run”, “machines”, “backtest [N days]”, “research chain [holding N days]”, "
     "“holding periods [N, N…]”, “worst month”, “best month”, “compare”, “best factors”, “train [N epochs]”, "
-    "“every weekday at 8:30”, “after each slow job”, “slow job [N seconds] [that fails]”, “why did it fail” and “cancel”"
+    "“every weekday at 8:30”, “after each slow job”, “slow job [N seconds] [that fails]”, "
+    "“why did it fail” and “cancel”"
 )
 SUGGESTIONS = (
     "Train a model and rank holding periods of 1, 2, 5 and 10 days",

@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 
 from axonx_bot.slack.api import Api, SlackBusy, SlackErrorAnswer, SlackNoAnswer
+from axonx_bot.slack.api_errors import SlackNeedsRepair, ignoring_final_refusal
 from axonx_bot.slack.directory import SlackDirectory
-from axonx_bot.slack.errors import SlackNeedsRepair, ignoring_final_refusal
 from axonx_bot.slack.history import metadata
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Block

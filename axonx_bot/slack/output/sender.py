@@ -8,14 +8,14 @@ from typing import Any
 
 import aiohttp
 
-from axonx_bot.slack import errors
-from axonx_bot.slack.errors import SlackBusy, SlackError, SlackErrorAnswer, SlackNeedsRepair, SlackNoAnswer
+from axonx_bot.slack import api_errors
+from axonx_bot.slack.api_errors import SlackBusy, SlackError, SlackErrorAnswer, SlackNeedsRepair, SlackNoAnswer
 from axonx_bot.slack.output import blocks
 from axonx_bot.slack.output.blocks import Drawing
 from axonx_bot.slack.output.cards import Cards
 from axonx_bot.slack.output.notices import draw_notice
 from axonx_bot.slack.output.poster import Poster, ThreadDeleted
-from axonx_bot.slack.output.refused import tell_of_refusal
+from axonx_bot.slack.output.undeliverable import tell_of_refusal
 from axonx_bot.store import Store
 from axonx_bot.store.faults import CannotWrite, UnreadableRow
 from axonx_bot.store.outbox import Destination, Due, Kind, Notice, Post
@@ -102,7 +102,7 @@ class OutboxSender:
         if isinstance(error, SlackNeedsRepair) and _speaks_for_channel(post):
             if self._outages.note_refusal(_channel(to), error.code):
                 return
-        elif str(error) not in errors.FINAL or isinstance(error, SlackNeedsRepair):
+        elif str(error) not in api_errors.FINAL or isinstance(error, SlackNeedsRepair):
             most = MAX_UNKNOWN_REFUSALS if is_refusal and not isinstance(error, SlackNeedsRepair) else MAX_FAILURES
             if post.failures + 1 < most:
                 log.warning("Could not show a %s in %s yet: %s", post.kind, _channel(to), error)
