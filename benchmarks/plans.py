@@ -10,7 +10,7 @@ from axonx_bot.sandbox.model import call
 from axonx_bot.sandbox.service import ScratchService
 from axonx_bot.store import Store
 from benchmarks.report import Row
-from benchmarks.rig import WAIT_SECONDS, Bot, Rig, settle
+from benchmarks.rig import WAIT_SECONDS, Bot, Rig, answer, settle
 
 USER = "UALICE"
 PARALLEL = 2
@@ -19,6 +19,7 @@ VALUES = list(range(1, 13))
 
 async def measure(rig: Rig) -> list[Row]:
     ours, bare = [], []
+    rig.model.respond = rig.model.follow_script
     async with rig.bot(rate_limits=True) as bot:
         chain = [{"name": f"s{n}", "task": "train", "sources": [f"s{n - 1}"] if n else []} for n in range(11)]
         await _run(rig, bot, chain[: 3 if rig.is_quick else None])
@@ -27,6 +28,7 @@ async def measure(rig: Rig) -> list[Row]:
             sweep = {"name": "test", "task": "stock_backtest", "sweep": {"holding_days": VALUES}}
             ours.append(await _run(rig, bot, [sweep]))
             bare.append(await _bare_sweep(rig.axonx))
+    rig.model.respond = answer
     ended, ranked = (median(sample[at] for sample in ours) for at in (0, 1))
     ratio, baseline = ended / median(bare), f"bare script: {median(bare):.1f} s"
     gap = f"{median(gaps):.2f} s (slowest {max(gaps):.2f}, n={len(gaps)})"
