@@ -19,6 +19,10 @@ class CannotConnect(Exception):
     """The message names what is missing, and holds no secret."""
 
 
+def has_price(model: str) -> bool:
+    return any(family in model.lower() for family in _PRICES)
+
+
 def cost_usd(model: str, input_tokens: int, output_tokens: int) -> float:
     """An unknown model is taken for the dearest, so that a cap errs on the safe side."""
     prices = next((pair for family, pair in _PRICES.items() if family in model.lower()), max(_PRICES.values()))

@@ -7,6 +7,7 @@ import click
 from axonx_bot.cli.audit import audit
 from axonx_bot.cli.demo import demo
 from axonx_bot.cli.doctor import doctor
+from axonx_bot.cli.eval import evaluate
 from axonx_bot.cli.replay import replay
 from axonx_bot.cli.routes import routes
 from axonx_bot.cli.run import run
@@ -21,7 +22,7 @@ class _OneLineErrors(click.Group):
             raise click.ClickException(" ".join(str(error).split())) from None
 
 
-@click.group(cls=_OneLineErrors, commands=[run, demo, doctor, audit, routes, replay])
+@click.group(cls=_OneLineErrors, commands=[run, demo, doctor, evaluate, audit, routes, replay])
 @click.version_option(package_name="axonx-bot")
 def main() -> None:
     """A Slack agent for AxonX that runs nothing without a person's approval."""

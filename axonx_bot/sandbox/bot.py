@@ -19,7 +19,7 @@ START_SECONDS = 120
 def set_up(
     folder: Path,
     slack: LocalSlack,
-    model: ScriptedModel,
+    model: ScriptedModel | None,
     axonx: ScratchService | None,
     config: Mapping[str, Any] | None = None,
     env: Mapping[str, str] | None = None,
@@ -29,7 +29,7 @@ def set_up(
         "SLACK_BOT_TOKEN": slack.bot_token,
         "SLACK_APP_TOKEN": slack.app_token,
         "SLACK_API_URL": slack.api_url,
-        **model.environment,
+        **(model.environment if model else {}),
         **({"AXONX_URL": axonx.url, "AXONX_SERVICE_TOKEN": axonx.token} if axonx else {}),
         **(env or {}),
     }

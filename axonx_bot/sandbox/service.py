@@ -165,6 +165,9 @@ class ScratchService:
             raise RuntimeError(f"{job} failed with HTTP {status}: {body}")
         return reply["answer"]
 
+    def jobs(self) -> set[str]:
+        return {job["name"] for job in json.loads(self._request("GET", "/jobs")[1])["answer"]["items"]}
+
     def _end(self, how: signal.Signals) -> None:
         process = self._process
         if process is None or process.poll() is not None:

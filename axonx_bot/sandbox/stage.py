@@ -1,4 +1,4 @@
-"""What `replay` and `demo` both stand on: a scratch folder, a scratch AxonX, and the real bot as a child process."""
+"""What `replay`, `demo` and `eval` stand on: a scratch folder, a scratch AxonX, and the real bot as a child process."""
 
 import signal
 import tempfile

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from axonx_bot.settings.axonx_config import AxonxConfig, read_axonx_config
 from axonx_bot.settings.environment import SlackSettings, nearest_env_file, read_environment, slack_settings
@@ -17,7 +17,7 @@ from axonx_bot.support.errors import SetupError
 from axonx_bot.support.nesting import check_yaml
 from axonx_bot.support.redaction import Redactor
 
-_SECRET_ENDINGS = ("_TOKEN", "_SECRET", "_KEY", "_PASSWORD")
+_SECRET_ENDINGS = ("_TOKEN", "_SECRET", "_KEY", "_PASSWORD", "_TOKEN_BEDROCK")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ class Settings:
         agent_env = self.axonx.agent.get("env")
         named = (self.environment, self.axonx.environment, agent_env if isinstance(agent_env, dict) else {})
         secrets = [str(value) for values in named for name, value in values.items() if _is_secret(name)]
+        headers = "\n".join(str(values.get("ANTHROPIC_CUSTOM_HEADERS") or "") for values in named).splitlines()
+        secrets += [word for header in headers for word in header.partition(":")[2].split()]  # a gateway's key
         folders = (self.axonx.workspace, self.folder, Path.cwd(), Path.home(), Path(sys.prefix))
         return Redactor([*secrets, self.axonx.token, *self.axonx.target_tokens], folders)
 
@@ -70,11 +72,15 @@ def _is_secret(name: str) -> bool:
 
 
 def read_file(path: Path) -> BotFile:
+    return read_yaml(path, BotFile)
+
+
+def read_yaml[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     try:
         # Text copied from a web page has no-break spaces, which YAML would take for part of a key.
         text = path.read_text(encoding="utf-8-sig").replace("\u00a0", " ")
         check_yaml(text)
-        return BotFile.model_validate(yaml.load(text, _AsWritten))
+        return model.model_validate(yaml.load(text, _AsWritten))
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:
