@@ -1,6 +1,7 @@
 """What it costs to watch for endings on a machine with many finished Tasks. It has an AxonX of its own."""
 
 import asyncio
+import gc
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +52,7 @@ async def measure(rig: Rig) -> list[Row]:
     with axonx, Store.open(folder / "bot.sqlite3") as store:
         async with aiohttp.ClientSession() as http, asyncio.TaskGroup() as group:
             service = Service(http, axonx.url, axonx.token, Redactor([]), Words("en"))
+            gc.freeze()  # as the bot does once it has loaded
             watching = group.create_task(Watcher(store, service, [listener]).lanes.run())
             idle = await _cost(axonx, seconds / 4)
             listener.is_on, began = True, time.monotonic()
