@@ -5,6 +5,7 @@ it. An action can be paused where it waits for Slack or AxonX, so that later one
 """
 
 import asyncio
+import sqlite3
 import tempfile
 from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import dataclass, field
@@ -250,6 +251,7 @@ class Gate(RuleBasedStateMachine):
         for pause, task in self.paused:
             task.cancel()
             self.runner.run(asyncio.wait([task]))
+            assert task.cancelled() or isinstance(task.exception(), sqlite3.ProgrammingError)
             pause.release.set()
         self.paused = []
 
