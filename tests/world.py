@@ -34,6 +34,7 @@ class World:
             whole = {"extends": "default", **components, **(axonx_config or {})}
             (self.folder / "axonx.yaml").write_text(yaml.safe_dump(whole))
             config["axonx_config"] = "axonx.yaml"
+        config["turns"] = {"spares": 0, **config.get("turns", {})}  # most tests would never use the one started next
         set_up(self.folder, self.slack, self.model, self.axonx, config, env)
 
     async def start(self, **settings):

@@ -36,7 +36,7 @@ def describe(request: Request) -> str:
         sentences.append(f"Approvals: {', '.join(request.votes)}.")
     if request.is_revocable and (awaited := [source.task_id for source in action.sources if source.is_awaited]):
         sentences.append(f"It is sent only after {', '.join(awaited)} has succeeded.")
-    if action.task_id:
+    if action.task_id and request.state in (RequestState.PENDING, RequestState.APPROVED):
         sentences.append(f"Task ID: {action.task_id}.")
     return " ".join(filter(None, [*sentences, step.delay]))
 

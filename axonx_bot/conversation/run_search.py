@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Any, Protocol
 
 from axonx_bot.actions import Action
@@ -69,6 +70,8 @@ class Matches:
     silent: list[str]
     other_people: list[str]
     """Where `who` matched nothing: those who did start such runs."""
+    similar_ids: list[str]
+    """Where no Task's ID holds `task`: those whose names come nearest."""
 
 
 class RunSearch:
@@ -101,7 +104,9 @@ class RunSearch:
             starters = {match.requester for match in await self._shown(wanted, user, here)} - {""}
             others = sorted(await asyncio.gather(*map(self.name, starters)))
         silent = [target or LOCAL for target in answers if target not in listed]
-        return Matches(sorted(runs, key=lambda match: (-match.at, match.task_id)), silent, others)
+        task_ids = [status.task_id for answer in listed.values() for status in answer]
+        similar = [] if runs else await asyncio.to_thread(_similar, search.task, task_ids)
+        return Matches(sorted(runs, key=lambda match: (-match.at, match.task_id)), silent, others, similar)
 
     async def name(self, user: str) -> str:
         with suppress(LookupFailed):
@@ -160,6 +165,13 @@ def _lineage(status: _Listed, target: str, statuses: Mapping[tuple[str, str], _L
         ids.append(parent)
         parent = statuses[target, parent].parent_run_id if (target, parent) in statuses else ""
     return ids
+
+
+def _similar(words: str, task_ids: list[str]) -> list[str]:
+    if not words or any(fold(words) in fold(task_id) for task_id in task_ids):
+        return []
+    by_name = {fold(task_id).rpartition("#")[2]: task_id for task_id in task_ids}
+    return [by_name[name] for name in get_close_matches(fold(words).rpartition("#")[2][:100], by_name, n=5)]
 
 
 def _fits(match: Match, search: Search) -> bool:

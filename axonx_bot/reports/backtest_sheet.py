@@ -33,7 +33,7 @@ async def backtest_sheets(reader: ResultRows, run: TaskRun, clean: Clean, top_n:
             (words("report.annual_return"), percent(figures.annual_return)),
             (words("report.volatility"), percent(figures.volatility)),
             (words("report.max_drawdown"), percent(figures.max_drawdown)),
-            (words("report.net_sharpe"), decimal(figures.net_sharpe, 2)),
+            (words("report.net_sharpe", rate=percent(backtest.risk_free_rate or 0)), decimal(figures.net_sharpe, 2)),
             (words("report.gross_sharpe"), decimal(gross_sharpe, 2)),
             (words("report.rank_ic"), decimal(figures.rank_ic, 4)),
             (words("report.turnover"), percent(figures.turnover, 1)),

@@ -49,6 +49,9 @@ def comparison_sheets(
         for place, name, entry in zip(range(1, LEADERS + 1), names, entries, strict=False)
     }
 
+    returns = [[day.net_return for day in entry.days] for entry in entries]
+    tied = [name for name, each in zip(names, returns, strict=True) if each == returns[0]]
+
     def sheets(words: Words) -> list[Sheet]:
         first = {"#": [str(place + 1) for place in range(len(entries))], words("compare.run"): names}
         if "compare.sizes" in warnings:
@@ -64,6 +67,7 @@ def comparison_sheets(
         lines = [
             words("compare.title", runs=len(entries), tasks=task_names(ranked), measure=words(_COLUMNS[rank_by][0])),
             " · ".join(terms),
+            *([words("compare.tied", names=_some(tied))] if len(tied) > 1 else []),
             *_luck(comparison, quoted(names[0]), words),
             *(
                 words(key, year=f"{comparison.days_a_year:g}", rate=percent(comparison.risk_free_rate))

@@ -26,6 +26,7 @@ UNREAD = "Its figures could not be read here; post_report may give them."
 class _Backtest:
     daily: TaskTable
     top_n: int
+    other_sizes: list[int]
     benchmark: str | None
     is_incomplete: bool
 
@@ -41,7 +42,8 @@ class _Backtest:
             return UNREAD
         against = f"benchmark {benchmark:+.2%}" if isinstance(benchmark, float) else "no benchmark"
         warning = ", on incomplete market data" if self.is_incomplete else ""
-        return f"Top {self.top_n} {net:+.2%} net of costs, {against}, {start} to {end}{warning}"
+        others = f". It also has Top {', '.join(map(str, self.other_sizes))}" if self.other_sizes else ""
+        return f"Top {self.top_n} {net:+.2%} net of costs, {against}, {start} to {end}{warning}{others}"
 
 
 async def headlines(queries: TableQueries, runs: Sequence[tuple[str, Status]]) -> dict[str, str]:
@@ -72,9 +74,10 @@ def _backtest(status: Status, target: str) -> _Backtest | None:
     try:
         universe = status.output_params["universes"][status.output_params["default_universe"]]
         top_n = usual_size(universe["dimensions"]["top_ns"])
+        others = [size for size in universe["dimensions"]["top_ns"] if size != top_n]
         benchmark = next((benchmark["key"] for benchmark in universe["dimensions"]["benchmarks"]), None)
         is_incomplete = universe.get("evaluation_status") == "incomplete_market_data"
-        return _Backtest(tables_of(status, target)["daily"], top_n, benchmark, is_incomplete)
+        return _Backtest(tables_of(status, target)["daily"], top_n, others, benchmark, is_incomplete)
     except (KeyError, TypeError, ValueError):
         return None
 
@@ -84,7 +87,7 @@ def _from_outputs(status: Status) -> str:
     if scores := scores_of(status):
         metric = min(scores, key=lambda name: FACTOR_COLUMNS[0] not in name.lower())
         factor = strongest_first(scores[metric])[0]
-        return f"largest absolute {metric}: {factor} {number(scores[metric][factor])}"
+        return f"{factor} has the {metric} furthest from zero: {number(scores[metric][factor])}"
     outputs = status.output_params
     figures = list((_numbers(outputs.get("metrics")) or _numbers(outputs)).items())[:FIGURES]
     return ", ".join(f"{name} {value if isinstance(value, int) else format(value, '.4g')}" for name, value in figures)

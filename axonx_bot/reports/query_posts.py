@@ -56,7 +56,7 @@ class QueryPosts:
             self._store.outbox.notice(thread_id, f"query-{digest}", notice)
             if file:
                 self._store.outbox.file(thread_id, f"query-{digest}", *file)
-        return _heading(found, shown, columns, Words("en"))
+        return " ".join([_heading(found, shown, columns, Words("en")), *([f"File: {file[0]}"] if file else [])])
 
 
 def _heading(found: Rows, rows: int, columns: int, words: Words) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from axonx_bot.support.outline import Clean, one_line, outline
 from axonx_bot.support.redaction import HIDDEN
+from axonx_bot.support.text import shorten
 
 # The run may have been started elsewhere, by someone who never meant its inputs for Slack.
 _SECRET_NAME = re.compile(r"(token|secret|password|api_?key)$", re.IGNORECASE)
@@ -31,11 +32,11 @@ def differing_inputs(runs: Sequence[Inputs]) -> dict[str, list[Any]]:
 
 
 def shown_input(value: Any, limit: int, clean: Clean) -> str:
-    """Text loses its start if it is too long, because Task IDs and paths differ at their ends."""
+    """Too long a sentence loses its end. Other text loses its start, as Task IDs and paths differ at their ends."""
     if not isinstance(value, str):
         return outline(value, limit, clean)
     text = one_line(value, 1000, clean)
-    return text if len(text) <= limit else "…" + text[1 - limit :]
+    return shorten(text, limit) if len(text) <= limit or " " in text else "…" + text[1 - limit :]
 
 
 def _flat(inputs: Inputs) -> dict[str, Any]:

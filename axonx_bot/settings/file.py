@@ -102,7 +102,7 @@ class TurnSettings(Section):
     max_concurrent: Count = 8
     timeout: Duration = 15 * 60
     max_requests: Count = 40
-    spares: Count = 7
+    spares: Annotated[int, Field(ge=0)] = 7
     warm_threads: Annotated[int, Field(ge=0)] = 16
     warm_for: Duration = 15 * 60
 

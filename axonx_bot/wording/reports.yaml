@@ -36,7 +36,7 @@ report.net_excess: ["Net excess over the benchmark", "相对基准的净超额�
 report.annual_return: ["Net return, annualised", "年化净收益"]
 report.volatility: ["Net volatility, annualised", "年化净波动率"]
 report.max_drawdown: ["Net maximum drawdown", "净值最大回撤"]
-report.net_sharpe: ["Net Sharpe (computed by the bot)", "净夏普比率（由机器人计算）"]
+report.net_sharpe: ["Net Sharpe, over {rate} risk-free", "净夏普比率（无风险利率 {rate}）"]
 report.gross_sharpe: ["Gross Sharpe (before costs)", "毛夏普比率（未扣费用）"]
 report.rank_ic: ["RankIC, daily mean", "RankIC 日均值"]
 report.turnover: ["Daily turnover, two-way", "日均双边换手率"]
@@ -93,6 +93,7 @@ compare.deflated:
 compare.no_deflated:
   - "The best of {tries} tries looks better than it is, and these returns vary too little to give a deflated Sharpe ratio."
   - "{tries} 次尝试中的最优者会显得比实际更好，而这些收益的波动太小，无法给出缩减夏普比率。"
+compare.tied: ["⚠️ These share first place, with the same returns: {names}", "⚠️ 以下运行的收益完全相同，并列第一：{names}"]
 compare.windows: ["⚠️ The windows differ, so only the days that all share are counted.", "⚠️ 区间不同，因此只计算共同的交易日。"]
 compare.costs: ["⚠️ The costs differ.", "⚠️ 费率不同。"]
 compare.universes: ["⚠️ The universes differ.", "⚠️ 股票池不同。"]

@@ -30,6 +30,7 @@ async def test_the_agent_has_only_our_tools_and_reads_run_at_once(bot):
     assert len(first.system) < 1500
     assert first.size < 18_000
     assert json.loads(last.results[3])["input_schema"]["properties"].keys() >= {"x", "y"}
+    assert "output_schema" not in last.results[0] + last.results[3] and "more items" not in last.results[0]
     assert '"is_error": true' not in last.text
     assert "waiting for approval" in last.results[4]
     assert len(bot.cards(root)) == 1

@@ -18,7 +18,7 @@ from tests.world import ALICE
 
 
 async def test_threads_stay_warm_within_the_bound_and_each_turn_has_its_own_cost(world, workspace):
-    await world.start(turns={"warm_threads": 1})
+    await world.start(turns={"warm_threads": 1, "spares": 1})
     (spare,) = await world.until(lambda: agents(world))
     first = await world.ask("one")
     await world.ask("two", thread=first)
@@ -140,7 +140,7 @@ async def test_a_recorded_id_that_another_process_now_has_is_left_alone(world):
 
 @pytest.mark.slow
 async def test_a_process_that_is_slow_to_close_counts_against_the_pool(world):
-    await world.start(turns={"max_concurrent": 1, "warm_threads": 1})
+    await world.start(turns={"max_concurrent": 1, "warm_threads": 1, "spares": 1})
     most, root = 0, await world.ask("one")
     (stuck := agent_of(world, root)).suspend()  # so that closing it takes seconds
 

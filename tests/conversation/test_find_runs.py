@@ -70,7 +70,12 @@ async def test_a_run_is_found_with_its_inputs_and_its_thread_only_where_that_can
     daily = research.table(research.backtest, "all_daily")
     net, benchmark = daily["top10_net_value"][-1] - 1, (daily["benchmark_universe_return"] + 1).product() - 1
     window = f"{daily['trade_date'][0]} to {daily['trade_date'][-1]}"
-    assert results[research.backtest] == f"Top 10 {net:+.2%} net of costs, benchmark {benchmark:+.2%}, {window}"
+    assert results[research.backtest] == (
+        f"Top 10 {net:+.2%} net of costs, benchmark {benchmark:+.2%}, {window}. It also has Top 5"
+    )
+    [misspelt, latest] = await find(bot, {"task": "sharde"}, {"task": "shared", "limit": 1})
+    assert (misspelt["runs"], misspelt["similar_task_ids"][0].rpartition("#")[2]) == ([], "shared")
+    assert (len(latest["runs"]), latest["next_offset"]) == (1, 1)
     factors = research.table(research.factors, "factor_analysis").rows()
     assert max(factors, key=lambda row: abs(row[1]))[0] in results[research.factors]
     assert {"daily", "summary", "positions"} <= set(chain["tables"]["backtest_model"])

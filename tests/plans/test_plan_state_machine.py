@@ -198,12 +198,12 @@ def _ignores_sources(monkeypatch):
 
 
 def _sends_other_arguments(monkeypatch):
-    call = Service.call
+    ask = Service.ask
 
-    def altered(self, job, arguments=None, *rest):
-        return call(self, job, arguments | {"comment": "extra"} if job == "submit" else arguments, *rest)
+    def altered(self, kind, job, arguments=None, *rest):
+        return ask(self, kind, job, arguments | {"comment": "extra"} if job == "submit" else arguments, *rest)
 
-    monkeypatch.setattr(Service, "call", altered)
+    monkeypatch.setattr(Service, "ask", altered)
 
 
 def _sends_again_after_no_answer(monkeypatch):

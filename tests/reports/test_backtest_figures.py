@@ -56,7 +56,7 @@ async def test_the_figures_are_the_engines_own_whether_read_in_place_or_by_pages
         "Net return, annualised": f"{overall['top8_net_annualized_return']:.2%}",
         "Net volatility, annualised": f"{overall['top8_net_annualized_volatility']:.2%}",
         "Net maximum drawdown": f"{overall['top8_net_max_drawdown']:.2%}",
-        "Net Sharpe (computed by the bot)": f"{sharpe(daily['top8_net_return']):.2f}",
+        "Net Sharpe, over 3.00% risk-free": f"{sharpe(daily['top8_net_return']):.2f}",
         "Gross Sharpe (before costs)": f"{overall['top8_gross_sharpe']:.2f}",
         "RankIC, daily mean": f"{overall['rank_ic_mean']:.4f}",
         "Daily turnover, two-way": f"{overall['top8_average_turnover']:.1%}",

@@ -128,6 +128,7 @@ def test_every_setting_that_differs_is_warned_of_and_twins_are_told_apart_by_mac
 
     assert [row[:3] for row in sheet.table[1:]] == [["1", "a @ local", "10"], ["2", "a @ gpu:1024", "5"]]
     assert sheet.table[1][3:] == sheet.table[2][3:]
+    assert "share first place, with the same returns: `a @ local`, `a @ gpu:1024`" in sheet.text
     for warning in ("costs differ", "universes differ", "share no Top N", "all use 252", "highest, 3.00%"):
         assert warning in sheet.text
 

@@ -83,7 +83,7 @@ async def test_the_model_learns_the_columns_mends_its_mistakes_and_posts_its_ans
     awkward = (
         f"SELECT '=1+1' AS \"@a\", -0.5 AS b, '<!channel> 平安' AS c, '{bot.axonx.token}' AS d, '/srv/data/x.csv' AS e"
     )
-    root, (wide, _, _, _, empty) = await results(
+    root, (wide, _, _, line, empty) = await results(
         bot,
         {"tables": daily, "sql": "FROM d", "post": "table"},
         {"tables": daily, "sql": awkward, "post": "csv"},
@@ -98,6 +98,7 @@ async def test_the_model_learns_the_columns_mends_its_mistakes_and_posts_its_ans
     assert f"{days['top5_net_value'][1]:.6g}" in posted.content
     assert json.loads(wide)["posted"] in posted.content
     assert json.loads(wide)["rows"][-1].endswith(f"OFFSET by {len(json.loads(wide)['rows']) - 1}]")
+    assert (len(json.loads(line)["first_rows"]), json.loads(line)["posted"][-4:]) == (20, ".png")
     assert "no rows" in json.loads(empty)["posted"]
     sheet, chart = sorted(files(bot, root), key=lambda file: file.name[-3:])
     assert list(csv.reader(io.StringIO(sheet.data.decode("utf-8-sig")))) == [

@@ -43,8 +43,8 @@ class FindRuns(OwnTool):
 
     name = "find_runs"
     description = (
-        "Find runs on all machines, newest first, with their Task IDs, inputs, result or error, who started them "
-        "and a link to the thread. Start here when you have no Task ID."
+        "Find runs on all machines, newest first, with their Task IDs, the inputs that are not defaults, result or "
+        "error, who started them and a link to the thread. Start here when you have no Task ID."
     )
     properties: ClassVar = {
         "who": {"type": "string", "description": "A person's name or ID, or me."},
@@ -52,6 +52,7 @@ class FindRuns(OwnTool):
         "state": {"enum": list(STATES)},
         "since": {"type": "string", "description": FORMS},
         "inputs": {"type": "object", "description": "Values that the run must have had."},
+        "limit": {"type": "integer", "minimum": 1, "maximum": PAGE},
         "offset": {"type": "integer", "minimum": 0},
     }
     needs = "list_task_statuses"
@@ -60,6 +61,7 @@ class FindRuns(OwnTool):
         if not caller.gauge.allows_read():
             return Refusal(FULL)
         user, offset = caller.turn.user, int(arguments.pop("offset", 0))
+        limit = int(arguments.pop("limit", PAGE))
         now = datetime.fromtimestamp(self.store.now(), await self._zone(user))
         since = arguments.pop("since", "").strip()
         try:
@@ -67,16 +69,17 @@ class FindRuns(OwnTool):
         except ValueError as error:
             return Refusal(str(error))
         found = await self.search.find(Search(**arguments, start=start, end=end), user, caller.thread.channel)
-        page = found.runs[offset : offset + PAGE]
+        page = found.runs[offset : offset + limit]
         known = await details(self.service, [(match.target, match.status) for match in page if match.status])
         whole = [(m.target, known[m.status.run_id].status) for m in page if m.status and m.status.run_id in known]
         succeeded = [(target, status) for target, status in whole if status.state == "succeeded"]
         results = await headlines(self.queries, succeeded)
         answer = {
-            "now": f"{now:%A %Y-%m-%d %H:%M %Z}",
+            "now": f"{now:%A %Y-%m-%d %H:%M%:z}",
             "total": len(found.runs),
             "machines_that_did_not_answer": found.silent,
             "people_with_such_runs": found.other_people,
+            "similar_task_ids": found.similar_ids,
             "note": PRIVACY,
             "tables": {s.reg_name: list(tables) for target, s in succeeded if (tables := tables_of(s, target))},
             "runs": [await self._row(match, known, results, now) for match in page],
@@ -99,7 +102,7 @@ class FindRuns(OwnTool):
         self, match: Match, known: dict[str, Detail], results: dict[str, str], now: datetime
     ) -> dict[str, str]:
         row = {"task_id": match.task_id, "target": match.target, "state": match.state}
-        row["started"] = f"{datetime.fromtimestamp(match.at, now.tzinfo):%Y-%m-%d %H:%M}" if match.at else ""
+        row["submitted"] = f"{datetime.fromtimestamp(match.at, now.tzinfo):%Y-%m-%d %H:%M}" if match.at else ""
         row["who"] = await self.search.name(match.requester) if match.requester else ""
         if match.status:
             detail = known.get(match.status.run_id)

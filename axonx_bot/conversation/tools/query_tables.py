@@ -13,6 +13,8 @@ from axonx_bot.service import Service
 from axonx_bot.support.refusals import Refusal
 
 ROWS_READ = 1000
+ROWS_OF_A_FILE = 20
+"""Of a CSV or a line chart, which are for the person, the model gets only this many."""
 _TEXT = {"type": "string"}
 _TABLE = {
     "type": "object",
@@ -21,8 +23,8 @@ _TABLE = {
     "additionalProperties": False,
 }
 _BACKTEST_TRAPS = (
-    "Returns are fractions: compound them. Only net_ columns are after costs; Sharpe and information ratios are gross. "
-    "Dates are YYYYMMDD text. What was held is in `positions`, by top_n; top30_holdings has only targets."
+    "Only net_ columns are after costs. Sharpe and information ratios here are gross; post_report has the net Sharpe. "
+    "What was held is in `positions`; top30_holdings has only targets."
 )
 
 
@@ -34,8 +36,12 @@ class QueryTables(OwnTool):
 
     name = "query_tables"
     description = (
-        "Run one DuckDB SELECT over finished Tasks' Parquet or CSV artifacts, such as a backtest's summary, daily or "
-        "positions. Leave out sql to get their columns. Compute figures here, never by hand."
+        "Run one DuckDB SELECT over finished Tasks' Parquet or CSV artifacts. Compute figures here, never by hand. "
+        "Leave out sql to get their columns. You need not for these of a backtest, where 10 is any of its Top Ns: "
+        "summary(period_type: overall|year|quarter|month, period, rank_ic_mean, top10_net_cumulative_return, "
+        "top10_net_max_drawdown); daily(trade_date, rank_ic, top10_net_return, top10_net_value); "
+        "positions(top_n, trade_date, ts_code, weight). Dates are YYYYMMDD text. Returns are fractions, and daily "
+        "ones compound."
     )
     properties: ClassVar = {
         "tables": {
@@ -83,8 +89,9 @@ class QueryTables(OwnTool):
         answer: dict[str, Any] = {"row_count": f"over {count}" if found.has_more else count}
         if form:
             answer["posted"] = await self.posts.post(caller.thread.id, caller.turn.id, form, tables, statement, found)
-        is_whole = count <= ROWS_READ and not found.has_more
-        return answer | {"columns": found.columns, "rows" if is_whole else "first_rows": found.rows[:ROWS_READ]}
+        most = ROWS_OF_A_FILE if form in ("csv", "line") else ROWS_READ
+        is_whole = count <= most and not found.has_more
+        return answer | {"columns": found.columns, "rows" if is_whole else "first_rows": found.rows[:most]}
 
 
 def _more_rows(path: Path, position: int) -> str:

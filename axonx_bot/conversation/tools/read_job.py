@@ -28,6 +28,7 @@ READ_ONLY = frozenset(
     }
 )
 ACROSS_MACHINES = ("list_task_ids", "list_task_statuses")
+_DEFINITIONS = ("get_task_definition", "list_installed_task_definitions")
 _ONE_OR_ALL = {"type": "string", "description": "Machine address or local, never a user ID. Omit for all."}
 # With no description, since only the note in a result that was too large gives the model a reason to use it.
 _PART = {"part": {"type": "string"}}
@@ -62,6 +63,9 @@ class ReadJob(Tool):
             answer = await self.service.call(job, arguments, await self.service.resolve_target(machine))
         if job == "read_task_log":  # a traceback there shows the value of every variable
             answer["content"] = self.redactor.log(answer["content"])
+        if job in _DEFINITIONS:
+            for definition in answer if isinstance(answer, list) else [answer]:
+                definition.pop("output_schema", None)  # half of the answer, and a proposal needs none of it
         if job in ACROSS_MACHINES:
             answer = _from_offset(answer, offset)
         try:

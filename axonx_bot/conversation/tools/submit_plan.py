@@ -24,12 +24,18 @@ _STEP = {
     "after": _NAMES | {"description": "Steps that it only waits for."},
     "target": TARGET,
 }
-_WHEN = "Only if asked to repeat it. Give cron or after_task. {date} in a text input becomes that day, as YYYYMMDD."
+_WHEN = (
+    "Only if asked to repeat it. Give cron or after_task. {date} in a text input becomes that day, as YYYYMMDD. "
+    "Nothing else varies. People list, pause and end schedules with /axonx schedules."
+)
 _SCHEDULE = {
     "cron": {"type": "string", "description": "Five fields."},
-    "after_task": {"type": "string", "description": "A registered Task: fire at each of its successes."},
+    "after_task": {
+        "type": "string",
+        "description": "A registered Task: fire at each of its successes, whoever ran it. That run is not a source.",
+    },
     "timezone": {"type": "string", "description": "Default: the speaker's."},
-    "until": {"type": "string", "description": "YYYY-MM-DD. Default: 30 days on."},
+    "until": {"type": "string", "description": "Its last day, as YYYY-MM-DD. Default: 30 days on."},
 }
 
 
