@@ -59,11 +59,11 @@ class Ledger:
         store = self._store
         for step in request.steps:
             store.steps.move(step, next_state(STEP_MOVES, step.state, StepEvent.SCHEDULE))
-        store.schedules.start(request.id, renews=request.continues)
+        renewed = store.schedules.start(request.id, renews=request.continues)
         store.audit.add_for_schedule(StepEvent.SCHEDULE, request)
         store.requests.mark_told(request.id)
-        if request.continues:
-            store.outbox.redraw_card(request.thread_id, request.continues)
+        if renewed:
+            store.outbox.redraw_card(request.thread_id, renewed)
         request = store.requests.get(request.id)
         self._redraw(request)
         self._announce_end(request)
@@ -176,7 +176,7 @@ class Ledger:
     def _redraw(self, request: Request, is_progress: bool = False) -> None:
         # These two mostly pass in a moment, so they are drawn only while Slack's rate limit has room.
         is_passing = request.status in (RequestState.APPROVED, StepState.SENDING) and not request.steps[0].delay
-        is_passing = is_passing and not any(source.is_awaited for source in request.action.sources)
+        is_passing = is_passing and not (request.plan or any(source.is_awaited for source in request.action.sources))
         if is_progress:
             self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.id, urgent=False)
         else:

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from axonx_bot.actions import Preparer, PrivatePaths
 from axonx_bot.actions.matching import ANYTHING, matches
 from axonx_bot.actions.schedule import Scheduling
 from axonx_bot.actions.schemas import fields
@@ -15,6 +16,7 @@ from axonx_bot.agent import AgentComponent, AgentConfig, Broken, Listener, Promp
 from axonx_bot.approvals.access import LookupFailed
 from axonx_bot.conversation.routing.router import open_runbooks, try_classifier
 from axonx_bot.conversation.tools.catalog import offered
+from axonx_bot.execution.plans.saved_faults import saved_plan_faults
 from axonx_bot.ops.recording import Recorder
 from axonx_bot.service import ErrorAnswer, Service, ServiceError, connect, fit
 from axonx_bot.service.client import CALL_SECONDS
@@ -27,8 +29,10 @@ from axonx_bot.slack.trial import try_channel
 from axonx_bot.store import Store
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.slack_ids import is_direct, is_group
+from axonx_bot.wording import Words
 
 MODEL_SECONDS = 90
+NO_APPROVERS = "approvals.approvers is empty, so people approve their own requests unless a rule names approvers"
 MODEL_SETTINGS = "check CLAUDE_CODE_API_KEY, CLAUDE_CODE_BASE_URL and CLAUDE_CODE_MODEL_NAME"
 
 
@@ -45,7 +49,8 @@ class Doctor:
                 config = agent_config(self._settings)
                 open_runbooks(self._settings, config)
                 component = await stack.enter_async_context(AgentComponent(self._settings, config))
-                self._report("ok", "Settings", "valid")
+                alone = "" if self._settings.file.approvals.approvers else f"; {NO_APPROVERS}"
+                self._report("ok", "Settings", f"valid{alone}")
             with self._checking("Database"):
                 self._database()
             with self._checking("Slack"):
@@ -150,6 +155,7 @@ class Doctor:
             await self._targets(service)
             is_shared = await self._shares_workspace(service)
             await self._rules(service)
+            await self._saved_plans(service)
         except ErrorAnswer as error:
             raise SetupError(str(error)) from error
         except ServiceError as error:
@@ -181,6 +187,16 @@ class Doctor:
                 self._report("note", f"approvals.rules[{at}]", f"no Job here is called {rule.match.job}")
             elif unknown := [name for name in rule.match.arguments if not matches({name: "*"}, inputs)]:
                 self._report("note", f"approvals.rules[{at}]", f"no Job or Task here takes {', '.join(unknown)}")
+
+    async def _saved_plans(self, service: Service) -> None:
+        limits, words = self._settings.file.plans, Words("en")
+        preparer = Preparer(service, PrivatePaths(self._settings.axonx.workspace, []), self._redactor, words)
+        for name, plan in limits.saved.items():
+            try:
+                for fault in await saved_plan_faults(plan, limits, preparer, words):
+                    self._report("FAIL", f"plans.saved.{name}", fault)
+            except ServiceError as error:
+                self._report("note", f"plans.saved.{name}", f"not checked: {error}")
 
     async def _shares_workspace(self, service: Service) -> bool:
         try:

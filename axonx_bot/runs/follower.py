@@ -54,6 +54,10 @@ class Follower:
         status = await self._service.status(task_id, target)
         if status is None or state_of(status).has_ended:
             return Refusal(self._words("refusal.not_running"))
+        for request in self._store.requests.open_in(thread_id):
+            sent = [step.action for step in request.steps if request.is_active(step) and step.id not in request.runs]
+            if any((action.target, action.task_id) == (target, status.task_id) for action in sent):
+                return Refusal(self._words("refusal.being_sent", number=request.id))
         with self._store.write():
             if row_id := self._store.runs.add(thread_id, None, target, status.task_id, status.run_id, user):
                 progress = progress_of(status, self._store.now(), self._redactor)

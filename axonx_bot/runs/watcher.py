@@ -36,7 +36,7 @@ class Subscriber(Protocol):
         """Asked several times a second. What ends while nobody wants it is never passed on."""
 
     def on_ended(self, target: str, status: Status) -> None:
-        """Called inside the transaction that marks the run as seen, and again later if it raises.
+        """Called inside the durable transaction that marks the run as seen, and again later if it raises.
 
         The status may lack inputs, outputs and steps. A composite's child has a `parent_run_id`.
         """
@@ -122,13 +122,13 @@ class Watcher:
             await asyncio.sleep(0)
         for run in sorted(new, key=_ended_at):
             # Old Tasks can turn up later, from a backup or from another machine.
-            if run.finished_at is None or _ended_at(run) > since - CLOCK_SKEW:
+            if run.finished_at is None or _ended_at(run) > min(since, self._store.now()) - CLOCK_SKEW:
                 self._tell(target, run)
                 await asyncio.sleep(0)
 
     def _tell(self, target: str, run: Status) -> None:
         try:
-            with self._store.write():
+            with self._store.write(durable=True):
                 if self._store.seen_runs.mark_seen([_key(run)]):
                     for subscriber in self._subscribers:
                         if subscriber.is_wanted():

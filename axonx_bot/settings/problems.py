@@ -26,5 +26,6 @@ def problems(error: ValidationError) -> list[str]:
 
 def yaml_problem(error: yaml.YAMLError) -> str:
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        return f"line {error.problem_mark.line + 1}: {error.problem}"
+        hint = "; put a value that starts with * in quotes" if "alias" in f"{error.context} {error.problem}" else ""
+        return f"line {error.problem_mark.line + 1}: {error.problem}{hint}"
     return "not valid YAML; it may hold a control character"

@@ -36,7 +36,8 @@ def _unblocked(requests: Requests, request: Request, step: Step) -> DueStep | No
     needed = [(request, request.steps[place]) for place in step.waits_for]
     for source in step.action.sources:
         if source.request_id:
-            other = requests.get(source.request_id)
+            if not (other := requests.readable(source.request_id)):
+                return None
             found = [one for one in other.steps if one.action.starts_task and one.action.task_id == source.task_id]
             if not found:  # an edit has taken it out
                 return DueStep(request, step, step.action, source.task_id)

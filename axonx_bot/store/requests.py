@@ -128,7 +128,7 @@ class Request:
 
     def has_succeeded(self, step: Step) -> bool:
         run = self.runs.get(step.id)
-        return run.state is RunState.SUCCEEDED if run else step.state is StepState.DONE
+        return run.state is RunState.SUCCEEDED if run else step.state is StepState.DONE and not step.action.starts_task
 
     @property
     def can_be_corrected(self) -> bool:
@@ -237,6 +237,13 @@ class Requests(Table[Request]):
             for step in request.steps
             if step.action.starts_task and not (request.is_over(step) or request.schedule)
         }
+
+    def continuation(self, seen: Request) -> Request | None:
+        return self._first("thread_id = ? AND continues = ? AND state = 'approved'", seen.thread_id, seen.id)
+
+    def readable(self, id: int) -> Request | None:
+        """For work on many requests, which one unreadable row must not stop."""
+        return next(iter(self._select("id = ?", id)), None)
 
     def pending(self) -> list[Request]:
         return self._select("state = 'pending' ORDER BY expires_at")

@@ -6,6 +6,11 @@ from enum import StrEnum
 from axonx_bot.store.table import Table
 
 RECENT_FIRINGS = 1000
+_RENEWALS = """WITH RECURSIVE related(id) AS (
+    VALUES (?) UNION SELECT CASE requests.id WHEN related.id THEN continues ELSE requests.id END
+    FROM requests JOIN related ON related.id IN (requests.id, continues)
+) SELECT id FROM related"""
+"""A request, and every one that is tied to it by renewals."""
 
 
 class ScheduleState(StrEnum):
@@ -48,14 +53,18 @@ class Schedules(Table[Schedule]):
     name = "schedules"
     json_columns = ("triggered_by",)
 
-    def start(self, request_id: int, renews: int | None) -> None:
-        """A renewal takes over its schedule's row, so that nothing fires twice or overlaps."""
-        if old := self.of_request(renews or 0):
+    def start(self, request_id: int, renews: int | None) -> int | None:
+        """A renewal takes over its schedule's row, so that nothing fires twice or overlaps.
+
+        It gives the request that held the row, which may be another renewal that was approved first.
+        """
+        if old := self._first(f"request_id IN ({_RENEWALS})", renews) if renews else None:
             self._set(old.id, request_id=request_id)
             if old.state is not ScheduleState.ACTIVE:
                 self.set_state(old, ScheduleState.ACTIVE)
         else:
             self._insert(request_id=request_id, state=ScheduleState.ACTIVE, fired_until=self._now())
+        return old.request_id if old else None
 
     def set_state(self, seen: Schedule, state: ScheduleState, user: str = "", reason: str = "") -> bool:
         """Nothing from before the change is made up afterwards."""

@@ -62,6 +62,7 @@ button.rest: ["Run the rest", "运行剩余部分"]
 click.not_stopper: ["Only the requester and the approvers can do that.", "只有申请人和审批人可以这样做。"]
 click.nothing_waits: ["No step of this plan is still waiting.", "此计划已没有等待中的步骤。"]
 click.no_rest: ["This plan has nothing left to run.", "此计划没有剩余可运行的部分。"]
+click.rest_has_run: ["Request {number} has taken over the rest. Use its card.", "剩余部分已由请求 {number} 接手，请使用它的卡片。"]
 plan.cancel_title: ["The running Tasks of request {number}", "请求 {number} 运行中的任务"]
 step.submit_plan: ["Proposing a plan", "正在提议计划"]
 
@@ -76,8 +77,8 @@ form.too_many: ["{count} more boxes do not fit a form, and stay as they are.", "
 
 # In the thread
 plan.first_failure:
-  - "in request {number}, `{task_id}` did not succeed. What depends on it is skipped, and the rest goes on."
-  - "请求 {number} 中的 `{task_id}` 没有成功。依赖它的步骤将被跳过，其余继续。"
+  - "in step {step} of request {number}, `{task_id}` did not succeed. What depends on it is skipped, and the rest goes on."
+  - "请求 {number} 的步骤 {step} 中，`{task_id}` 没有成功。依赖它的步骤将被跳过，其余继续。"
 plan.ended: ["request {number} has ended: {done} of {total} Task(s) succeeded.", "请求 {number} 已结束：{total} 个任务中 {done} 个成功。"]
 plan.cancelled: ["request {number} has cancelled {done} of {total} Task(s).", "请求 {number} 已取消 {total} 个任务中的 {done} 个。"]
 plan.no_result: ["I could not read the results: {error}", "未能读取结果：{error}"]

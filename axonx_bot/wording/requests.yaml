@@ -23,6 +23,7 @@ refusal.name_active:
   - "{task_id} is still running, so that name cannot be used."
   - "{task_id} 仍在运行，不能使用这个名字。"
 refusal.not_running: ["No such run is queued or running.", "没有这个正在排队或运行的任务。"]
+refusal.being_sent: ["Request {number} is starting that Task, and its card will follow it.", "请求 {number} 正在启动该任务，它的卡片会跟踪它。"]
 refusal.child: ["That Task is part of a composite Task. Cancel its parent.", "该任务属于一个组合任务，请取消它的父任务。"]
 refusal.unmanaged:
   - "AxonX cannot cancel that run, because this service did not start it."

@@ -1,5 +1,9 @@
 # Why a schedule gets no card
 schedule.off: ["Schedules are turned off here (plans.max_schedule is 0).", "这里没有启用定时运行（plans.max_schedule 为 0）。"]
+schedule.by_app: ["Only a person can ask for a schedule.", "只有真人才能申请定时计划。"]
+schedule.exists:
+  - "Request {number} already has this schedule in this channel. /axonx schedules shows it, and can end it."
+  - "请求 {number} 已在本频道设有相同的定时计划。可用 /axonx schedules 查看或结束它。"
 schedule.one_trigger: ["Give exactly one of cron and after_task.", "cron 和 after_task 必须且只能给出一个。"]
 schedule.own_trigger: ["The plan runs its own after_task, so it would never end.", "计划本身会运行 after_task，会无限循环。"]
 schedule.no_task: ["No machine has a Task named {task}.", "没有任何机器上有名为 {task} 的任务。"]
@@ -20,7 +24,7 @@ schedule.next: ["Next: {times}", "接下来：{times}"]
 schedule.until: ["Ends {time}", "{time} 结束"]
 schedule.covers:
   - "⚠️ One approval covers every firing until then. Each gets new Task names, and {date} in an input becomes its date."
-  - "⚠️ 一次批准覆盖此前的每次触发。每次使用新的任务名，输入中的 {date} 会换成当天日期。"
+  - "⚠️ 一次批准覆盖到期前的每次触发。每次使用新的任务名，输入中的 {date} 会换成当天日期。"
 schedule.renewed: ["A later request has renewed it.", "已由之后的请求续期。"]
 schedulestate.active: ["▶️ Active", "▶️ 生效中"]
 schedulestate.paused: ["⏸️ Paused", "⏸️ 已暂停"]
@@ -50,6 +54,15 @@ schedule.missed_triggers:
   - "Its Task succeeded {count} more time(s) since it last fired, and this run stands for them all."
   - "自上次触发以来，它等待的任务还成功了 {count} 次，本次运行一并代表。"
 schedule.not_fired: ["Nothing ran this time.", "本次没有运行。"]
+schedule.waiting:
+  - "This firing cannot be checked yet, because AxonX or Slack does not answer. I keep trying."
+  - "AxonX 或 Slack 没有响应，本次触发暂时无法核查。我会继续尝试。"
+schedule.too_late:
+  - "nothing ran this time: it could not begin before its next time or the end of its last day."
+  - "本次没有运行：直到下一次触发时间或最后一天结束，它都未能开始。"
+schedule.held_back:
+  - "the schedule of request {number} is due, but waits for request {fired} to end. If that never can, end the schedule and ask for a new one."
+  - "请求 {number} 的定时计划已到时间，但在等待请求 {fired} 结束。如果它无法结束，请结束该定时计划并重新申请。"
 schedule.not_active: ["The schedule was paused or ended just now.", "定时计划刚刚被暂停或结束。"]
 schedule.no_thread: ["Slack would not let me post in its channel.", "Slack 不允许我在它的频道里发消息。"]
 schedule.no_access: ["Its requester may no longer use the bot there.", "它的申请人已无权在那里使用机器人。"]

@@ -1,6 +1,7 @@
 """The watcher alone, on a real AxonX and a real database."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -65,8 +66,9 @@ async def test_each_ending_is_passed_on_once_across_downtime_and_history_never(r
     records.write("old", "failed")
     going = records.write("going", "running")
     await records.listed()
+    listener.store.now = lambda: time.time() + 365 * 86400  # a clock that is ahead at first, and is then corrected
     async with listener.watching() as lanes:
-        listener.broken_for = "stuck"
+        listener.store.now, listener.broken_for = time.time, "stuck"
         records.write("stuck", "succeeded")
         records.write("restored", "succeeded", finished_at="2020-01-01T00:00:00Z")
         records.write("child", "succeeded", parent_run_id=going)

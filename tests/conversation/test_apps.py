@@ -107,6 +107,11 @@ async def test_a_listed_app_is_answered_and_what_it_asks_for_needs_a_named_appro
     await world.quiet()
     assert world.audit() == [("proposed", "BFLOW"), ("refused", ALICE), ("rejected", BOB)]
 
+    plan = {"title": "Daily", "steps": [{"name": "a", "task": "demo"}], "schedule": {"cron": "0 8 * * *"}}
+    world.model.on("daily", call("submit_plan", **plan), "Refused.")
+    await post(world, "<@UBOT> daily")
+    assert "Only a person can ask for a schedule" in world.model.requests[-1].results[0]
+
     await world.ask("<@UBOT> through the app", thread=root, bot_id="BFLOW", app_id="AFLOW")
     assert prompts(world)[-1].endswith('<message name="Alice" user="UALICE">\nthrough the app\n</message>')
 

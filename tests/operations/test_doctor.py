@@ -63,6 +63,16 @@ async def test_an_unknown_group_and_an_unknown_job_are_named(world):
     assert "job_tools" in job and "teleport" in job
 
 
+async def test_each_fault_of_a_saved_plan_is_named_and_so_is_the_lack_of_approvers(world):
+    fit = {"name": "fit", "task": "train", "inputs": {"epochs": 3}, "sweep": {"learning_rate": [0.1, 0.2]}}
+    steps = [fit | {"inputs": {"epoch": 3}, "sources": ["dta"]}, {"name": "b", "task": "trian"}]
+    saved = {"good": {"steps": [fit]}, "bad": {"steps": steps, "schedule": {"cron": "8:30"}}}
+    lines = await check_up(world, plans={"saved": saved}, approvals={"approvers": None})
+    assert "people approve their own requests" in lines[0]
+    for words, line in zip(('"dta"', "five fields", "'epoch'", "trian"), failures(lines), strict=True):
+        assert line.startswith("FAIL plans.saved.bad: ") and words in line
+
+
 async def test_a_rule_with_a_misspelt_name_is_pointed_out(world):
     matches = [
         {"job": "sumbit"},

@@ -1,7 +1,8 @@
-"""Proposing, reading, editing and approving a plan. No Task runs here."""
+"""Proposing, reading, editing and approving a plan. Hardly a Task runs here."""
 
 import asyncio
 
+from axonx_bot.sandbox.model import call
 from tests.approvals.common import DAVE, EVE, REFUSED, click, edit, events, told
 from tests.plans.common import mentions, propose, refusal, show_all, step
 from tests.runs.helpers import command, command_card
@@ -96,6 +97,8 @@ async def test_a_saved_plan_runs_from_a_command_with_overrides_and_no_model(worl
     assert "already waits" in await command(world, "run nightly test.holding_days=[3,4] test.days=40")
     assert "The plan has 10 Tasks" in await command(world, "run nightly test.holding_days=1,2,3,4")
     assert "The steps are: fit, test" in await command(world, "run nightly days=40")
+    assert "with no spaces" in await command(world, "run nightly test.holding_days=1, 2")
+    assert "The machines are: local" in await command(world, "run nightly target=nowhere")
     assert "saved plans: Nightly" in await command(world, "run")
     assert not world.model.requests
 
@@ -142,3 +145,27 @@ async def test_a_lone_submit_needs_its_source_and_is_skipped_if_the_request_for_
     assert f"It is sent only after `{task_id}` has succeeded" in card.content and "not sent yet" in card.content
     await click(bot, ALICE, source, "Reject")
     assert f"It needs {task_id}, which did not succeed." in card.content and not proxy.received["submit"]
+
+
+async def test_a_source_whose_request_cannot_be_read_holds_up_only_what_waits_for_it(bot, proxy):
+    await bot.propose(task="train", task_name="unreadable")
+    _, waiting = await bot.propose(task="train", source_tasks="train#train#unreadable")
+    await click(bot, ALICE, waiting, "Approve")
+    with bot.store.write():
+        bot.store.db.execute("UPDATE requests SET votes = '{' WHERE id = 1")
+    _, card = await bot.propose(**REFUSED)
+    await click(bot, ALICE, card, "Approve")
+    assert [sent["features"] for sent in proxy.received["submit"]] == [REFUSED["features"]]
+
+
+async def test_a_step_that_is_being_sent_is_not_watched_as_somebody_elses(bot, proxy):
+    root, card = await propose(bot, step("first", "demo", inputs={"x": 1, "y": 2}))
+    sending = proxy.spoil("submit", hold=True)
+    await bot.click(ALICE, card, "Approve")
+    await sending.reached.wait()
+    bot.model.on("watch it", call("watch_task", task_id=proxy.runs[0]["task_id"]), "Tried.")
+    await bot.slack.say(ALICE, "watch it", thread=root)
+    await bot.shown(root, "Tried.")
+    assert "Request 1 is starting that Task" in bot.model.requests[-1].results[0]
+    sending.release.set()
+    await bot.until(lambda: bot.store.requests.get(1).runs)

@@ -52,6 +52,8 @@ async def test_a_failure_skips_its_dependants_the_rest_goes_on_and_run_the_rest_
     assert "✅ Succeeded 2" in rest.content and len(proxy.runs) == 6
     table = [m.content for m in bot.slack.thread(root) if bot.has_key(m, "notice")][-1]
     assert table.count("slack-") >= 3, "the result counts the first plan's Tasks too"
+    await click(bot, ALICE, card, "Run the rest")
+    assert "Request 2 has taken over the rest" in bot.told(ALICE)[-1] and bot.cards(root)[-1] is rest
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from axonx_bot.execution.schedules import scheduler
 from axonx_bot.sandbox.service import ScratchService
 from tests.approvals.common import EVE, REFUSED, button_value, click, events, run_elsewhere, told
 from tests.plans.common import propose, refusal, step
@@ -36,7 +37,7 @@ async def next_firing(world, seconds=DAY):
 
 
 async def test_one_approval_fires_once_a_time_makes_up_the_latest_and_pauses_after_three_failures(bot, proxy):
-    root, card = await propose(bot, FAILING, schedule=daily(bot))
+    root, card = await propose(bot, FAILING, schedule=(when := daily(bot)))
     assert re.search(r"\*When:\* At \d\d:00, in `UTC`\nNext: [^,]+, [^,]+, [^,]+\nEnds ", card.content)
     await click(bot, ALICE, card, "Approve")
     assert "*Scheduled.*" in card.content and not proxy.received["submit"]
@@ -47,6 +48,9 @@ async def test_one_approval_fires_once_a_time_makes_up_the_latest_and_pauses_aft
     assert "Approved by @Alice" in bot.cards(thread)[0].content
     await bot.ask("why?", BOB, thread)
     assert "features must not repeat" in bot.model.requests[-1].text
+
+    assert "A study" in bot.store.threads.at("CRESEARCH", thread.ts).title
+    assert "Request 1 already has this schedule" in await refusal(bot, FAILING, schedule=when)
 
     bot.advance(-DAY)
     await bot.restart()
@@ -126,6 +130,76 @@ async def test_a_schedule_ends_with_its_last_day_and_says_what_it_missed(bot):
     assert "its last firing was missed" in (await bot.shown(root, "has ended")).content and not firings(bot)
 
 
+async def test_a_delayed_firing_outlives_a_restart_but_not_the_next_time_or_the_end(bot, proxy, monkeypatch):
+    monkeypatch.setattr(scheduler, "RETRY_SECONDS", 0.1)
+    _, card = await propose(bot, FAILING, schedule=daily(bot))
+    await click(bot, ALICE, card, "Approve")
+
+    async def held_up():
+        before = len(firings(bot))
+        await proxy.down()
+        bot.advance(DAY)
+        thread = (await bot.until(lambda: firings(bot)[before:]))[0]
+        await bot.shown(thread, "I keep trying")
+        return thread
+
+    async def sent(count):
+        await bot.until(lambda: len(proxy.received["submit"]) == count and not bot.store.firings.unfinished())
+
+    await held_up()
+    await bot.stop()
+    await proxy.up()
+    await bot.start()
+    await sent(1)
+
+    stale = await held_up()
+    bot.advance(DAY)
+    await proxy.up()
+    assert (await bot.shown(stale, "nothing ran this time")).pinged == {ALICE}
+    await sent(2)
+
+    last = await held_up()
+    bot.advance(40 * DAY)
+    await proxy.up()
+    await bot.shown(last, "nothing ran this time")
+    await bot.quiet()
+    first, _, latest, _ = (re.search(r"\d{4}-\d\d-\d\d", m.content)[0].replace("-", "") for m in firings(bot))
+    assert [sent["comment"] for sent in proxy.received["submit"]] == [f"as of {first}", f"as of {latest}"]
+
+
+async def test_two_renewals_of_one_schedule_leave_one_schedule(bot, proxy):
+    until = f"{datetime.fromtimestamp(bot.store.now() + 90 * DAY, UTC):%Y-%m-%d}"
+    root, card = await propose(bot, FAILING, schedule=daily(bot) | {"until": until})
+    await click(bot, ALICE, card, "Approve")
+    await click(bot, ALICE, card, "Pause")
+    bot.advance(88 * DAY)
+    reminder = await bot.shown(root, "ends on")
+    await click(bot, ALICE, reminder, "Ask to renew")
+    bot.advance(DAY - 60)
+    await click(bot, ALICE, reminder, "Ask to renew")
+    _, first, second = bot.cards(root)
+    await click(bot, ALICE, first, "Approve")
+    await click(bot, ALICE, second, "Approve")
+    assert "A later request has renewed it" in first.content and "▶️ Active" in second.content
+    assert len(bot.store.schedules.standing()) == 1
+
+
+async def test_a_schedule_pauses_for_a_new_rule_or_lost_access_and_tells_an_owner_whose_thread_is_gone(world, proxy):
+    await world.start()
+    _, card = await propose(world, FAILING, schedule=daily(world))
+    await click(world, ALICE, card, "Approve")
+    await world.restart(approvals={"rules": [{"match": {"job": "schedule"}, "deny": "No more schedules."}]})
+    await world.shown(await next_firing(world), "No more schedules.")
+    await click(world, ALICE, card, "Resume")
+
+    await world.restart(access={"users": [BOB]})
+    world.store.threads.mark_deleted(world.store.requests.get(1).thread_id)
+    await next_firing(world)
+    [message] = world.slack.channel("DUALICE")
+    assert "is paused" in message.content and "may no longer use the bot" in message.content
+    assert not proxy.received["submit"]
+
+
 @pytest.mark.slow
 async def test_a_firing_waits_for_the_one_before(bot, proxy, axonx):
     gate = unique("gate")
@@ -136,7 +210,8 @@ async def test_a_firing_waits_for_the_one_before(bot, proxy, axonx):
     bot.advance(2 * DAY)
     polls = len(proxy.received["list_task_statuses"])
     await bot.until(lambda: len(proxy.received["list_task_statuses"]) > polls + 8)
-    assert len(firings(bot)) == 1
+    [first] = firings(bot)
+    assert (await bot.shown(first, "is due, but waits for request 2")).pinged == {ALICE}
     release(axonx, gate)
     await bot.until(lambda: events(bot).count("task_succeeded") == 2)
     assert "missed 1 earlier" in firings(bot)[1].content

@@ -22,6 +22,7 @@ METHODS = (*WRITES, "conversations.replies", "agents.sessions.setStatus", "*")
 TABLES = ("inbox", "turns", "threads", "requests", "steps", "outbox", "runs", "processes")
 STRIKE_WITHIN = 3
 AIM_SECONDS = 4
+YEAR = 365 * 86400
 
 
 class Faults:
@@ -34,7 +35,7 @@ class Faults:
     def rounds(self, kills):
         """Each round has one kill and three lesser faults, and four rounds hold every lesser kind.
 
-        An edit gets a round to itself after every fourth, since a kill could rightly fail it.
+        After every fourth comes an edit. Its round has no kill, which could rightly fail it, but two faults of rows.
         """
         killers = [
             [self.kill_bot_in_submit],
@@ -59,7 +60,7 @@ class Faults:
         for number, faults in enumerate(islice(cycle(killers), kills), start=1):
             rounds.append([*faults, *islice(others, 3)])
             if number % 4 == 0:
-                rounds.append([self.edit_while_axonx_is_frozen])
+                rounds.append([self.edit_while_axonx_is_frozen, self.unreadable_request, self.clock_was_ahead])
         return rounds
 
     async def strike(self, fault):
@@ -152,6 +153,22 @@ class Faults:
     async def database_locked(self):
         await self._for_a_while("BEGIN IMMEDIATE", "ROLLBACK", self._random.uniform(0.5, 3))
 
+    async def unreadable_request(self):
+        """An approved request with a waiting step. It is nobody's, so no count expects anything of it."""
+        add = """BEGIN IMMEDIATE;
+            CREATE TEMP TABLE request AS SELECT * FROM requests LIMIT 1;
+            CREATE TEMP TABLE step AS SELECT * FROM steps LIMIT 1;
+            UPDATE request SET id = -1, state = 'approved', votes = '{', plan = 'null';
+            UPDATE step SET id = -1, request_id = -1, state = 'waiting';
+            INSERT INTO requests SELECT * FROM request; INSERT INTO steps SELECT * FROM step; COMMIT"""
+        remove = "DELETE FROM steps WHERE id = -1; DELETE FROM requests WHERE id = -1"
+        await self._for_a_while(add, remove, self._random.uniform(2, 5))
+
+    async def clock_was_ahead(self):
+        """What a clock that was a year ahead, and was then corrected, leaves behind in the latest threads."""
+        latest = "SELECT id FROM threads ORDER BY id DESC LIMIT 5"
+        await self._for_a_while(f"UPDATE threads SET active_at = active_at + {YEAR} WHERE id IN ({latest})", "", 0)
+
     async def _submit_under_way(self):
         """If none comes soon, the kill goes ahead without one."""
         with suppress(TimeoutError):
@@ -173,6 +190,6 @@ class Faults:
     async def _for_a_while(self, do, undo, seconds):
         async with self._database:
             with closing(sqlite3.connect(self._stage.database, timeout=60, autocommit=True)) as connection:
-                connection.execute(do)
+                connection.executescript(do)
                 await asyncio.sleep(seconds)
-                connection.execute(undo)
+                connection.executescript(undo)

@@ -94,7 +94,7 @@ async def test_nothing_is_lost_doubled_or_left_behind_through_every_kind_of_faul
     assert found(outcome) == {}
     assert outcome.totals["answered"] > 30
     assert outcome.totals["Task runs"] > 0
-    assert len(outcome.faults) == 17
+    assert len(outcome.faults) == 19
 
 
 async def test_the_soak_catches_a_broken_gate(tmp_path):

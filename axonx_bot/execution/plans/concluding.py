@@ -48,7 +48,7 @@ class PlanEndings:
     def _say_first_failure(self, request: Request, step: Step) -> None:
         key = f"plan-failure-{request.id}"
         if request.action.starts_task and not self._store.outbox.has(request.thread_id, Kind.NOTICE, key):
-            text = self._words("plan.first_failure", number=request.id, task_id=step.action.task_id)
+            text = self._words("plan.first_failure", number=request.id, step=step.name, task_id=step.action.task_id)
             notice = Notice(text, _error(request, step), mention=request.requesters[:1])
             self._store.outbox.notice(request.thread_id, key, notice)
 

@@ -66,6 +66,8 @@ class PlanButtons:
         async def run(seen: Request, user: str) -> Refusal | None:
             if not (seen.plan and has_rest(seen)):
                 return self._no("click.no_rest")
+            if later := self._store.requests.continuation(seen):
+                return Refusal(self._words("click.rest_has_run", number=later.id))
             thread, plan = self._store.threads.get(seen.thread_id), _rest(seen, seen.plan)
             return await self._maker.expect_new(self._plans.propose(thread, None, user, plan, continues=seen.id))
 

@@ -23,6 +23,7 @@ from axonx_bot.store.requests import Content, Request
 from axonx_bot.store.steps import NewStep
 from axonx_bot.store.threads import Thread
 from axonx_bot.support.refusals import Refusal, of_fields
+from axonx_bot.support.slack_ids import is_app
 from axonx_bot.support.text import literal, shorten
 from axonx_bot.wording import Words
 
@@ -60,8 +61,19 @@ class PlanMaker:
             content = await self.content(plan, thread.channel, thread, (user,))
             if isinstance(content, Refusal):
                 return content
+            if not continues and (refusal := self.already_scheduled(content, thread.channel)):
+                return refusal
             content = replace(content, fingerprint=fingerprint, continues=continues)
             return self._maker.add_unless_open(thread, turn_id, user, content, lambda one: one.plan == content.plan)
+
+    def already_scheduled(self, content: Content, channel: str) -> Refusal | None:
+        """A second schedule of the same steps at the same times would run each of them twice."""
+        for schedule in self._store.schedules.standing():
+            other = self._store.requests.readable(schedule.request_id)
+            is_here = other and self._store.threads.get(other.thread_id).channel == channel
+            if other and is_here and _what_and_when(other.plan) == _what_and_when(content.plan):
+                return Refusal(self._words("schedule.exists", number=other.id))
+        return None
 
     async def content(
         self, plan: Plan, channel: str, thread: Thread | None, requesters: tuple[str, ...]
@@ -69,6 +81,8 @@ class PlanMaker:
         """Or every fault of the plan at once, under the names of their steps."""
         if not plan.schedule:
             return await self._content(plan, channel, thread, requesters)
+        if is_app(requesters[0]):
+            return Refusal(self._words("schedule.by_app"))
         now, zone = self._store.now(), "" if plan.schedule.timezone else await self._zone(requesters[0])
         schedule = completed(plan, plan.schedule, zone, now, self._longest, self._words)
         if isinstance(schedule, Refusal):
@@ -162,6 +176,10 @@ class PlanMaker:
             waits_for = tuple(sorted({*task.sources, *task.after, *named}))
             steps[place] = NewStep(action, task.step.name, task.swept, waits_for)
         return list(steps.values())
+
+
+def _what_and_when(plan: Plan | None) -> object:
+    return plan and plan.schedule and (plan.steps, plan.schedule.model_copy(update={"until": None}))
 
 
 def _refusal(faults: Sequence[Fault]) -> Refusal:

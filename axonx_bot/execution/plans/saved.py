@@ -18,25 +18,30 @@ class SavedPlans:
     def __init__(self, saved: Mapping[str, Plan], plans: PlanMaker, commands: CommandRequests, words: Words) -> None:
         self._saved, self._plans, self._commands, self._words = saved, plans, commands, words
 
-    async def run(self, user: str, channel: str, name: str, overrides: Mapping[str, str]) -> Refusal | None:
+    async def run(
+        self, user: str, channel: str, name: str, machine: str | None, overrides: Mapping[str, str]
+    ) -> Refusal | None:
+        """`machine` is for the steps that name none."""
         found = next((known for known in self._saved if fold(known) == fold(name)), None)
         if found is None:
             names = ", ".join(self._saved)
             return Refusal(self._words("plan.not_saved", names=names) if names else self._words("plan.none_saved"))
-        plan, steps = self._saved[found], [step.name for step in self._saved[found].steps]
+        placed = [step.model_copy(update={"target": step.target or machine or ""}) for step in self._saved[found].steps]
+        plan, steps = self._saved[found].model_copy(update={"steps": tuple(placed)}), [step.name for step in placed]
         if bad := [key for key in overrides if key.partition(".")[0] not in steps or not key.partition(".")[2]]:
             return Refusal(self._words("plan.bad_override", key=literal(bad[0]), names=", ".join(steps)))
 
         async def content() -> Content | Refusal:
             drafts = await self._plans.drafts(plan)
-            typed = tuple(_typed(step, drafts[step.name], overrides) for step in plan.steps)
+            typed = tuple(typed_step(step, drafts[step.name], overrides) for step in plan.steps)
             whole = plan.model_copy(update={"steps": typed, "title": plan.title or found})
-            return await self._plans.content(whole, channel, None, (user,))
+            made = await self._plans.content(whole, channel, None, (user,))
+            return made if isinstance(made, Refusal) else self._plans.already_scheduled(made, channel) or made
 
         return await self._commands.in_new_thread(user, channel, "run", found, content)
 
 
-def _typed(step: PlanStep, draft: Action | Refusal, overrides: Mapping[str, str]) -> PlanStep:
+def typed_step(step: PlanStep, draft: Action | Refusal, overrides: Mapping[str, str]) -> PlanStep:
     """The settings file and the command both give text, whose type only the Task's schema can tell."""
     schema = draft.schema if isinstance(draft, Action) else {}
     inputs = from_texts(step.inputs, schema, schema)

@@ -3,7 +3,8 @@
 import logging
 
 from axonx_bot.store import Store
-from axonx_bot.store.outbox import Notice
+from axonx_bot.store.outbox import Destination, Notice
+from axonx_bot.store.requests import Request
 from axonx_bot.store.schedules import Schedule, ScheduleState
 from axonx_bot.wording import Words
 
@@ -30,5 +31,10 @@ def change(store: Store, words: Words, seen: Schedule, to: ScheduleState, user: 
         )
         if user != owner:
             notice = Notice(words(f"schedulenews.{to}", number=request.id), reason, mention=[owner])
-            store.outbox.notice(request.thread_id, f"schedule-{store.audit.last_id()}", notice)
+            store.outbox.notice(owners_place(store, request), f"schedule-{store.audit.last_id()}", notice)
     log.info("The schedule of request %d is %s", request.id, to)
+
+
+def owners_place(store: Store, request: Request) -> Destination:
+    """A schedule outlives its thread, and its owner is then told in a direct message."""
+    return request.requesters[0] if store.threads.get(request.thread_id).deleted else request.thread_id

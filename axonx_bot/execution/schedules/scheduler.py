@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from axonx_bot.actions.schemas import with_defaults
 from axonx_bot.approvals import Access, Ledger, LookupFailed, Policy
 from axonx_bot.execution.plans import PlanMaker
-from axonx_bot.execution.schedules.changes import change
+from axonx_bot.execution.schedules.changes import change, owners_place
 from axonx_bot.execution.schedules.times import dated, ends_at, next_time, times_after
 from axonx_bot.service import ServiceError
 from axonx_bot.settings.plan_format import Plan, PlanSchedule
@@ -24,6 +24,8 @@ from axonx_bot.wording import Words
 MAX_FAILURES = 3
 REMIND_SECONDS = 3 * 86400
 RETRY_SECONDS = 5
+HOLD_SECONDS = 86400
+"""A firing that holds back a later trigger is usual, until it has run this long."""
 
 
 class Scheduler:
@@ -54,12 +56,17 @@ class Scheduler:
             if last and not last.is_over and last.request_id is None:
                 await self._begin(last, request, request.plan, request.schedule)
             elif last and last.request_id and not last.is_over:
-                self._count_outcome(schedule, last, store.requests.get(last.request_id))
+                fired = store.requests.get(last.request_id)
+                if all(map(fired.is_over, fired.steps)):
+                    self._count_outcome(schedule, last, fired)
+                else:
+                    self._tell_if_held_back(schedule, last, fired, request.schedule)
             elif schedule.state is ScheduleState.ACTIVE and store.now() < ends_at(request.schedule):
                 await self._fire_if_due(schedule, request, request.schedule)
         except (ServiceError, LookupFailed) as error:
             raise RetryAfter(RETRY_SECONDS) from error
-        self._mind_the_end(store.schedules.get(id))
+        finally:
+            self._mind_the_end(store.schedules.get(id))
         await asyncio.sleep(0.25)
 
     async def _fire_if_due(self, schedule: Schedule, request: Request, when: PlanSchedule) -> None:
@@ -93,8 +100,15 @@ class Scheduler:
             return
         if isinstance(thread, NoThread):
             content: Content | Refusal = Refusal(self._words("schedule.no_thread"))
+        elif store.now() >= ((when.cron and next_time(when, firing.at)) or ends_at(when)):
+            self._give_up(firing, request, thread.id)
+            return
         else:
-            content = await self._checked(request, dated(plan, when, firing.at), channel)
+            try:
+                content = await self._checked(request, dated(plan, when, firing.at), channel)
+            except (ServiceError, LookupFailed):
+                store.outbox.notice(thread.id, "waiting", Notice(self._words("schedule.waiting")))
+                raise
         schedule = store.schedules.get(firing.schedule_id)
         if schedule.request_id != request.id:  # it was renewed meanwhile
             return
@@ -103,7 +117,8 @@ class Scheduler:
         with store.write(durable=True):
             if isinstance(content, Content) and not isinstance(thread, NoThread):
                 lasts = self._policy.quorum(content.actions, request.requesters).expires_after
-                self._ledger.fire(request, thread.id, content, lasts)
+                self._ledger.fire(request, thread.id, content, min(lasts, ends_at(when) - store.now()))
+                store.threads.set_title(thread.id, f"🗓️ {plan.title} {_local(firing.at, when)}")
                 store.firings.begin(firing.id, store.requests.last_id())
                 store.outbox.redraw_card(request.thread_id, request.id, urgent=False)
             elif isinstance(content, Refusal):
@@ -114,6 +129,14 @@ class Scheduler:
                     )
                 if schedule.state is ScheduleState.ACTIVE:
                     change(store, self._words, schedule, ScheduleState.PAUSED, reason=content.reason)
+
+    def _give_up(self, firing: Firing, request: Request, thread_id: int) -> None:
+        """It could not begin before the next time came, or before the approval ended."""
+        store, text = self._store, self._words("schedule.too_late")
+        with store.write(durable=True):
+            store.firings.finish(firing.id)
+            store.audit.add_for_schedule("schedule_missed", request, detail=text)
+            store.outbox.notice(thread_id, "not-fired", Notice(text, mention=request.requesters[:1]))
 
     async def _checked(self, request: Request, plan: Plan, channel: str) -> Content | Refusal:
         """Access, the policy, the schemas and the votes, as they are today."""
@@ -138,10 +161,16 @@ class Scheduler:
             content if quorum.is_met(await quorum.tally(request.votes)) else Refusal(self._words("recheck.no_quorum"))
         )
 
+    def _tell_if_held_back(self, schedule: Schedule, firing: Firing, request: Request, when: PlanSchedule) -> None:
+        store = self._store
+        due = next_time(when, schedule.fired_until) if when.cron else schedule.triggers and firing.at + HOLD_SECONDS
+        is_held = schedule.state is ScheduleState.ACTIVE and due and due <= store.now()
+        if is_held and not store.outbox.has(place := owners_place(store, request), Kind.NOTICE, f"held-{firing.id}"):
+            text = self._words("schedule.held_back", number=schedule.request_id, fired=request.id)
+            store.outbox.notice(place, f"held-{firing.id}", Notice(text, mention=request.requesters[:1]))
+
     def _count_outcome(self, schedule: Schedule, firing: Firing, request: Request) -> None:
         """Until this is done nothing else fires, so no firing overlaps the one before."""
-        if not all(map(request.is_over, request.steps)):
-            return
         was_called_off = request.stopped_by or request.state in (RequestState.REJECTED, RequestState.WITHDRAWN)
         failures = 0 if all(map(request.has_succeeded, request.steps)) else schedule.failures + (not was_called_off)
         with self._store.write(durable=True):
@@ -157,7 +186,7 @@ class Scheduler:
         store, request = self._store, self._store.requests.get(schedule.request_id)
         if schedule.state is ScheduleState.ENDED or not (when := request.schedule):
             return
-        left, key = ends_at(when) - store.now(), f"renew-{request.id}"
+        left, key, place = ends_at(when) - store.now(), f"renew-{request.id}", owners_place(store, request)
         if left <= 0:
             is_missed = schedule.state is ScheduleState.ACTIVE and (
                 schedule.triggers or (when.cron and next_time(when, schedule.fired_until))
@@ -165,11 +194,12 @@ class Scheduler:
             reason = self._words("schedule.lapsed_unfired" if is_missed else "schedule.lapsed", until=when.until)
             change(store, self._words, schedule, ScheduleState.ENDED, reason=reason)
         elif left < min(REMIND_SECONDS, (ends_at(when) - request.created_at) / 4) and not store.outbox.has(
-            request.thread_id, Kind.NOTICE, key
+            place, Kind.NOTICE, key
         ):
             renew = (self._words("button.renew"), "renew", request.button_value)
             text = self._words("schedule.lapses_soon", number=request.id, until=when.until)
-            store.outbox.notice(request.thread_id, key, Notice(text, mention=request.requesters[:1], buttons=[renew]))
+            buttons = [renew] if place == request.thread_id else []  # a renewal's card needs the thread
+            store.outbox.notice(place, key, Notice(text, mention=request.requesters[:1], buttons=buttons))
 
     def _channel(self, request: Request) -> str:
         return self._store.threads.get(request.thread_id).channel

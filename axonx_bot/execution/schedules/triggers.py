@@ -32,5 +32,6 @@ class Triggers:
 
     def _waiting(self) -> list[tuple[Schedule, str]]:
         active = [schedule for schedule in self._store.schedules.standing() if schedule.state is ScheduleState.ACTIVE]
-        whens = [(schedule, self._store.requests.get(schedule.request_id).schedule) for schedule in active]
+        requests = [(schedule, self._store.requests.readable(schedule.request_id)) for schedule in active]
+        whens = [(schedule, request.schedule) for schedule, request in requests if request]
         return [(schedule, when.after_task) for schedule, when in whens if when and when.after_task]

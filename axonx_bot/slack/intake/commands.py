@@ -65,8 +65,8 @@ class Commands:
                 return await self._requests.submit_typed(command.user, command.channel, task, machine, text.options)
             case "report" | "compare" as about, [_, *_], _:
                 return await self._reports.run(command.user, command.channel, about, rest, machine, text.options)
-            case "run", [] | [_], _ if machine is None:
-                return await self._saved.run(command.user, command.channel, "".join(rest), text.options)
+            case "run", [] | [_], _:
+                return await self._saved.run(command.user, command.channel, "".join(rest), machine, text.options)
             case "machines", [], False:
                 return listings.machines(await self._queries.machines(machine), self._words)
             case "approvals", [], False:
@@ -76,7 +76,8 @@ class Commands:
                 return [*ours, *axonx_schedule_blocks(await self._queries.schedules(), self._words)]
         usage = blocks.markup(blocks.escape(self._words("command.help")))
         is_asked_for = control_in(verb) is Control.HELP
-        return [usage] if is_asked_for else [blocks.plain(self._words("command.not_understood")), usage]
+        why = self._words("command.stray_word" if "=" in command.text and rest[1:] else "command.not_understood")
+        return [usage] if is_asked_for else [blocks.plain(why), usage]
 
     async def task_chosen(self, form: Form) -> Block | Refusal:
         draft = await self._requests.blank_submit(form.values["task"], form.values.get("target"))

@@ -69,7 +69,8 @@ class Home:
         """Those that the person asked for or approved, and in a channel that channel's too."""
         found = []
         for schedule in self._store.schedules.standing():
-            request = self._store.requests.get(schedule.request_id)
+            if not (request := self._store.requests.readable(schedule.request_id)):
+                continue
             thread = self._store.threads.get(request.thread_id)
             if user in (*request.requesters, *request.votes) or thread.channel == channel:
                 found.append((schedule, request, thread))

@@ -12,7 +12,8 @@ class SlackThreadStarter:
         self._poster, self._words = poster, words
 
     async def start_thread(self, channel: str, user: str, verb: str, subject: str) -> tuple[str, str] | Refusal:
-        line = self._words("command.asked", user=mention(user), job=code(verb), task=code(subject))
+        key = "command.used" if verb in ("report", "compare") else "command.asked"  # those two need no approval
+        line = self._words(key, user=mention(user), job=code(verb), task=code(subject))
         try:
             return await self._poster.post_at_top(channel, "command", line, [])
         except SlackErrorAnswer as error:
