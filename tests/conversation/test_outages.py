@@ -101,7 +101,7 @@ async def test_a_kept_answer_and_a_finished_tasks_card_outlive_a_restart_and_a_s
     close_channel(bot, "is_archived")
     gate.set()
     await bot.click(ALICE, card, "Approve")
-    await bot.until(lambda: (run := bot.store.runs.of_request(1)) and run.state.has_ended)
+    await bot.until(lambda: any(run.state.has_ended for run in bot.store.runs.of_request(1)))
     await bot.slack.say(ALICE, "stop", thread=stopped)
     await sorted_out(bot)
     await bot.restart()

@@ -47,16 +47,16 @@ Requests.add = _add_unordered
 """
 
 CLIENT_THAT_SUBMITS_TWICE = """
-_call = Service.call
+_ask = Service.ask
 
 
-async def _call_twice(self, job, arguments=None, *rest, **keywords):
+async def _ask_twice(self, kind, job, arguments=None, *rest, **keywords):
     if job == "submit":
-        await _call(self, job, arguments | {"task_name": arguments["task_name"] + "-b"}, *rest, **keywords)
-    return await _call(self, job, arguments, *rest, **keywords)
+        await _ask(self, kind, job, arguments | {"task_name": arguments["task_name"] + "-b"}, *rest, **keywords)
+    return await _ask(self, kind, job, arguments, *rest, **keywords)
 
 
-Service.call = _call_twice
+Service.ask = _ask_twice
 """
 
 SLACK_CLIENT_THAT_IS_CARELESS = """
