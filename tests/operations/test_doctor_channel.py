@@ -111,7 +111,7 @@ def capping_and_hiding(slack):
 
 def losing_replies(slack):
     slack.fail("chat.postMessage", "lost", when=lambda args: "raw_text" in str(args))
-    slack.fail("download", 403)
+    slack.fail("download", 403, times=None)
 
 
 def lacking_scopes(slack):

@@ -22,7 +22,9 @@ async def test_home_follows_a_request_from_its_approvers_to_its_requester(world,
     name = unique("home")
     root, card = await world.propose(**held(name))
 
-    assert f"Waiting for your approval\nrequest 1 · `submit` · `base#slow#{name}` · @Alice\n" in await home(world, BOB)
+    waiting = await home(world, BOB)
+    assert waiting.startswith("Waiting for your approval\n✋ *Approval needed* · request 1\n")
+    assert f'task_name: "{name}"' in waiting
     assert link(card) in json.dumps(world.slack.homes[BOB])
     assert "request 1" not in await home(world, ALICE)
     assert link(root) in json.dumps(world.slack.homes[ALICE])
@@ -34,7 +36,8 @@ async def test_home_follows_a_request_from_its_approvers_to_its_requester(world,
 
     await world.click(CAROL, card, "Approve")
     await shows(world, card, "Running")
-    assert f"Your running Tasks\n▶️ Running · `base#slow#{name}` · open\n" in await home(world, ALICE)
+    running = f"▶️ Running · `base#slow#{name}` · `seconds=170 until_file={name}` · open"
+    assert f"Your running Tasks\n{running}\n" in await home(world, ALICE)
     assert link(card) in json.dumps(world.slack.homes[ALICE])
     assert await home(world, CAROL) == EMPTY
 

@@ -133,7 +133,9 @@ async def test_a_machine_that_is_down_is_named_and_its_task_is_found_again(bot, 
         release(axonx, name)
         assert "did not answer" in (await bot.use("list_task_statuses"))[1]
         found = json.loads((await bot.use("find_runs", task=name))[1])
-        assert (found["machines_that_did_not_answer"], found["runs"][0]["state"]) == ([remote.url], "unreachable")
+        assert found["machines_that_did_not_answer"] == [remote.url]
+        twin, lost = found["runs"]
+        assert (twin.get("target"), lost["target"], lost["state"]) == (None, remote.url, "unreachable")
         await bot.slack.command(ALICE, "/axonx", "submit")
         await bot.until(lambda: bot.slack.modals.get(ALICE))
         assert endings(bot, root) == []
