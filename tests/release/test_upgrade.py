@@ -127,7 +127,8 @@ def check_unsent_rows(old, world):
 async def check_asking_again(old, world):
     await world.use("submit", thread=old["open"], **submit("voted", comment="two"))
     assert not any(message.buttons for message in old.new_in("open")), "the old card stands for the same request"
-    assert f"{ALICE} edited the arguments" in world.model.requests[-1].prompt, "news from before the upgrade"
+    asked = next(request for request in world.model.requests if "use submit" in request.prompt)
+    assert f"{ALICE} edited the arguments" in asked.prompt, "news from before the upgrade"
 
 
 async def check_decisions(old, world):
