@@ -35,7 +35,7 @@ class Faults:
     def rounds(self, kills):
         """Each round has one kill and three lesser faults, and four rounds hold every lesser kind.
 
-        After every fourth comes an edit. Its round has no kill, which could rightly fail it, but two faults of rows.
+        Every fourth is followed by a round with an edit and two bad rows. It has no kill, which may fail an edit.
         """
         killers = [
             [self.kill_bot_in_submit],
