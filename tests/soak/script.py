@@ -9,7 +9,8 @@ from tests.soak.plans import plan_for
 
 MARK = re.compile(r"T\d+M\d+")
 FILLER = "The signal holds out of sample, and turnover stays within its budget.\n\n"
-_DIRECT_PAST = re.compile(r'note="earlier in this direct message.*?</quoted>', re.DOTALL)
+# A direct message's threads are told of each other. `Request.text` is JSON, so its quotation marks are escaped.
+_DIRECT_PAST = re.compile(r'note=\\"earlier in this direct message.*?</quoted>')
 
 
 def thread_of(mark):

@@ -1,7 +1,9 @@
 import pytest
 
 from tests.soak import counts, plans
+from tests.soak.script import Script
 from tests.soak.soak import soak
+from tests.world import ALICE
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -134,3 +136,15 @@ async def test_the_soak_catches_each_other_kind_of_damage(tmp_path):
         counts.OUT_OF_ORDER,
         counts.SPINNING,
     }
+
+
+async def test_the_soak_lets_a_direct_message_quote_its_past_but_catches_another_threads_mark(bot):
+    script = bot.model.respond = Script(seed=1)
+    for text in ("look T0M0", "look T1M1"):
+        await bot.slack.say(ALICE, text, channel="DALICE")
+        await bot.quiet()
+    assert "That answers T0M0." in bot.model.requests[-1].text
+    assert script.mixed_sessions == []
+
+    await bot.ask("look T2M2 and T3M3")
+    assert set(script.mixed_sessions) == {"one request to the model held messages of ['T2', 'T3']"}
