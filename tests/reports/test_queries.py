@@ -98,7 +98,9 @@ async def test_the_model_learns_the_columns_mends_its_mistakes_and_posts_its_ans
     assert f"{days['top5_net_value'][1]:.6g}" in posted.content
     assert json.loads(wide)["posted"] in posted.content
     assert json.loads(wide)["rows"][-1].endswith(f"OFFSET by {len(json.loads(wide)['rows']) - 1}]")
-    assert (len(json.loads(line)["first_rows"]), json.loads(line)["posted"][-4:]) == (20, ".png")
+    *read, gap = json.loads(line)["rows"]
+    assert (len(line) <= 4000, json.loads(line)["posted"][-4:]) == (True, ".png")
+    assert gap.startswith(f"[…{days.height - len(read)} more items: only your copy is cut here; to read on, leave out")
     assert "no rows" in json.loads(empty)["posted"]
     sheet, chart = sorted(files(bot, root), key=lambda file: file.name[-3:])
     assert list(csv.reader(io.StringIO(sheet.data.decode("utf-8-sig")))) == [

@@ -13,8 +13,8 @@ from axonx_bot.service import Service
 from axonx_bot.support.refusals import Refusal
 
 ROWS_READ = 1000
-ROWS_OF_A_FILE = 20
-"""Of a CSV or a line chart, which are for the person, the model gets only this many."""
+BYTES_OF_A_FILE = 4000
+"""Of a CSV or a line chart, which are for the person, the model gets only this much."""
 _TEXT = {"type": "string"}
 _TABLE = {
     "type": "object",
@@ -37,11 +37,11 @@ class QueryTables(OwnTool):
     name = "query_tables"
     description = (
         "Run one DuckDB SELECT over finished Tasks' Parquet or CSV artifacts. Compute figures here, never by hand. "
-        "Leave out sql to get their columns. You need not for these of a backtest, where 10 is any of its Top Ns: "
+        "Leave out sql to list all their columns. A backtest has at least these, where 10 is any of its Top Ns: "
         "summary(period_type: overall|year|quarter|month, period, rank_ic_mean, top10_net_cumulative_return, "
         "top10_net_max_drawdown); daily(trade_date, rank_ic, top10_net_return, top10_net_value); "
         "positions(top_n, trade_date, ts_code, weight). Dates are YYYYMMDD text. Returns are fractions, and daily "
-        "ones compound."
+        "ones compound. The net Sharpe is only in reports."
     )
     properties: ClassVar = {
         "tables": {
@@ -74,8 +74,9 @@ class QueryTables(OwnTool):
             answer = await (self._select(tables, statement, form, caller) if statement else self._describe(tables))
         except CannotQuery as error:
             return Refusal(str(error))
-        fitter = Fitter(hide=str, how=_more_rows if statement else _more_columns)
-        return as_json(fitter.fit(answer, result_limit(caller.gauge)))
+        how = _more_posted_rows if form else _more_rows if statement else _more_columns
+        limit = result_limit(caller.gauge)
+        return as_json(Fitter(str, how).fit(answer, min(limit, BYTES_OF_A_FILE) if form in ("csv", "line") else limit))
 
     async def _describe(self, tables: Tables) -> dict[str, Any]:
         answer: dict[str, Any] = {"tables": {k: asdict(v) for k, v in (await self.queries.describe(tables)).items()}}
@@ -89,14 +90,16 @@ class QueryTables(OwnTool):
         answer: dict[str, Any] = {"row_count": f"over {count}" if found.has_more else count}
         if form:
             answer["posted"] = await self.posts.post(caller.thread.id, caller.turn.id, form, tables, statement, found)
-        most = ROWS_OF_A_FILE if form in ("csv", "line") else ROWS_READ
-        is_whole = count <= most and not found.has_more
-        return answer | {"columns": found.columns, "rows" if is_whole else "first_rows": found.rows[:most]}
+        return answer | {"columns": found.columns, "first_rows" if found.has_more else "rows": found.rows}
 
 
 def _more_rows(path: Path, position: int) -> str:
     is_rows = path in (("rows",), ("first_rows",))
     return f"raise the query's OFFSET by {position}" if is_rows else "select fewer or shorter columns"
+
+
+def _more_posted_rows(path: Path, position: int) -> str:
+    return f"only your copy is cut here; to read on, leave out `post` and {_more_rows(path, position)}"
 
 
 def _more_columns(path: Path, position: int) -> str:
