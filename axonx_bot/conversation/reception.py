@@ -31,7 +31,10 @@ class Reception:
         self.lanes = Lanes(lambda: store.inbox.threads_with(ItemState.NEW), self._dispatch, store.listen())
 
     def receive(self, message: Message) -> Thread | None:
-        """Commit a message or its edit, once however often it comes. Gives its thread if it is new, and is kept."""
+        """Commit a message or its edit, once however often it comes. Gives its thread if it is new, and is kept.
+
+        It does not wait for the disk. The caller does, before it acknowledges.
+        """
         store = self._store
         thread = store.threads.at(message.channel, message.thread_ts)
         opens_direct = is_direct(message.channel) and not (thread and store.inbox.has_messages(thread.id))
@@ -49,7 +52,7 @@ class Reception:
             return None  # it is from before the bot was mentioned, as far as the events so far can tell
         if store.inbox.has_copy_of(message):
             return None
-        with store.write(durable=True):
+        with store.write():
             thread = thread or store.threads.open(message.channel, message.thread_ts, message.user, since_ts)
             store.inbox.add(thread.id, message)
             store.threads.mark_active(thread.id)

@@ -52,6 +52,11 @@ class Connection:
         for listener in self._listeners:
             listener.set()
 
+    def sync(self) -> None:
+        """Make every commit so far durable. They share one log, which SQLite syncs only if a page was written."""
+        with self.write(durable=True):
+            self.db.conn.execute("PRAGMA user_version = 0")  # nothing reads it
+
     def stop_waiting_for_locks(self) -> None:
         """From now on a write that meets another process's lock soon raises CannotWrite, and the event loop goes on."""
         self._may_wait_long = False

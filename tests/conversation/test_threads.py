@@ -1,9 +1,11 @@
 """Which messages make a turn, for whom, and in what order."""
 
 import asyncio
+import time
 
 from axonx_bot.conversation.reception import LEFT_OUT
 from axonx_bot.sandbox.model import Step
+from axonx_bot.store import Store
 from tests.conversation.helpers import heard, hold, is_at_rest, prompts, said, sorted_out
 from tests.world import ALICE, BOB, CAROL
 
@@ -88,6 +90,31 @@ async def test_an_event_that_cannot_be_committed_is_not_acknowledged_and_its_ret
     bot.slack.advance(1000)
     await bot.quiet()
     assert said(bot, root) == ["OK."]
+
+
+async def test_messages_that_come_together_share_a_wait_for_the_disk_before_they_are_acknowledged(bot):
+    slack, statements = bot.slack, []
+    slack.add_user("UGUEST", "Guest", guest=True)  # refused, so that no turn runs
+    messages = [await slack.say("UGUEST", f"hello {n}", channel="DGUEST", deliver=False) for n in range(20)]
+    bot.store.db.conn.set_trace_callback(lambda sql: statements.append((time.perf_counter(), sql)))
+    await asyncio.gather(*(slack.send_event(*slack.events_for(message)) for message in messages))
+    await bot.quiet()
+    bot.store.db.conn.set_trace_callback(None)
+
+    syncs = [at for at, sql in statements if sql == "PRAGMA synchronous = FULL"]
+    assert len(syncs) < len(messages)
+    for message in messages:
+        stored = next(at for at, sql in statements if sql.startswith("INSERT INTO inbox") and message.ts in sql)
+        acked = next(ack.acked for ack in slack.acks if ack.payload["event"].get("ts") == message.ts)
+        assert any(stored < at < acked for at in syncs)
+
+
+def test_a_sync_writes_to_the_log_so_that_sqlite_cannot_skip_it(tmp_path):
+    log = tmp_path / "bot.sqlite3-wal"
+    with Store.open(tmp_path / "bot.sqlite3") as store:
+        assert store.purge() and not log.stat().st_size
+        store.sync()
+        assert log.stat().st_size
 
 
 async def test_guests_and_outsiders_are_refused_unless_listed(bot):

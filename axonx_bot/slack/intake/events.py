@@ -1,4 +1,4 @@
-"""Events that bring a message. Each is committed before its handler returns, and so before Slack is acknowledged."""
+"""Events that bring a message. Each is committed by its handler, and `synced` before Slack is acknowledged."""
 
 import asyncio
 from collections import deque
@@ -34,6 +34,7 @@ class Events:
         self._early_replies: deque[tuple[str, str]] = deque(maxlen=MAX_EARLY_REPLIES)
         self._awaited_twins: WeakValueDictionary[tuple[str, str], asyncio.Event] = WeakValueDictionary()
         self._started_at = store.now()
+        self._needs_sync = True  # a bot that was killed may have left a commit that is not on disk
 
     def message(self, event: Mapping[str, Any], is_retry: bool = False) -> None:
         if event.get("subtype") == "message_deleted":
@@ -63,6 +64,13 @@ class Events:
             if message := message_of(typed, self._me.user):
                 self._receive(typed, replace(message, addressee=Addressee.STOP_BUTTON), is_retry=False)
 
+    async def synced(self) -> None:
+        """Return once every message so far is on disk. Events that came together share one wait for it."""
+        await asyncio.sleep(0)
+        if self._needs_sync:
+            self._store.sync()
+            self._needs_sync = False
+
     def reconnected(self) -> None:
         """Slack retries for five minutes at most, so whatever came during a longer gap is only in history."""
         self._catch_up.recent_threads()
@@ -78,6 +86,7 @@ class Events:
         before = self._store.threads.at(*place)
         is_edit = before is not None and self._store.inbox.has(before.id, message.ts)
         if self._reception.receive(message):
+            self._needs_sync = True
             self._record(event, is_edit)
         # Events can come out of order, and a reply that came before its mention was not kept.
         thread = self._store.threads.at(*place)

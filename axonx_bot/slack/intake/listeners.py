@@ -41,9 +41,11 @@ def bolt_app(
             await events.mention(event, is_retry)
         else:
             events.message(event, is_retry)
+        await events.synced()
 
     async def stop_pressed(event: Body) -> None:
         events.stop_pressed(event)
+        await events.synced()
 
     async def home_opened(event: Body) -> None:
         if event.get("tab") == "home":
