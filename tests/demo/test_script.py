@@ -64,10 +64,11 @@ async def test_the_script_asks_a_table_a_question_and_compares(empty_service, wo
         await reply(f"Run the research chain, holding {days} days")
         await world.click(BOB, world.cards(root)[-1], "Approve")
         await world.quiet(tasks=True)
-        assert "and its benchmark" in world.answers(root)[-1]
+        summary = world.answers(root)[-1]
 
     newest = max(empty_service.call("list_task_statuses", task_type="backtest"), key=lambda s: s["created_at"])
     daily = Research(empty_service).table(newest["task_id"], "all_daily")
+    assert f"it returned **{(daily['top10_net_return'] + 1).product() - 1:.2%}**, and its benchmark" in summary
     months = daily.group_by(pl.col("trade_date").str.head(6)).agg((pl.col("top10_net_return") + 1).product() - 1)
     month, worst = months.sort("top10_net_return").row(0)
     assert f"**{month[:4]}-{month[4:]}**, at **{worst:.2%}**" in await reply("Which was the worst month?")

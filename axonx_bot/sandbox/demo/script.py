@@ -27,7 +27,9 @@ SUGGESTIONS = (
 )
 WORD_SECONDS = 0.03
 _LAST_TAG = re.compile(r".*^<(message|news)\b[^\n]*\n(.*)\n</\w+>", re.DOTALL | re.MULTILINE)
-_FIGURE = re.compile(r"(Net return|Benchmark return|Net maximum drawdown|Net Sharpe)(?: \(.*?\))?: (-?[\d.]+\d%?)")
+_FIGURE = re.compile(
+    r"(Net return|Benchmark return|Net maximum drawdown|Net Sharpe)(?: \(.*?\)|, over \S+ risk-free)?: (-?[\d.]+\d%?)"
+)
 
 
 class _Typing(asyncio.Event):
