@@ -1,7 +1,11 @@
+import copy
+import functools
+import gc
 import os
 import random
 
 import pytest
+import yaml
 
 from axonx_bot.sandbox.model import ScriptedModel
 from axonx_bot.sandbox.service import ScratchService, clean_environment
@@ -19,6 +23,19 @@ def _clean_environment(tmp_path_factory):
     yield
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cheap_starts():
+    """Each bot's start would parse AxonX's long default config again, and the collector walk every library."""
+    parse = functools.cache(yaml.safe_load)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            yaml, "safe_load", lambda text: copy.deepcopy(parse(text.read() if hasattr(text, "read") else text))
+        )
+        yield
 
 
 @pytest.fixture(scope="session")

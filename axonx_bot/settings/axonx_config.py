@@ -43,7 +43,8 @@ def read_axonx_config(source: str, environment: Mapping[str, str]) -> AxonxConfi
 
     class Resolver(ConfigResolver):
         def _read(self, path: Path) -> Any:
-            (load_json if path.suffix == ".json" else check_yaml)(path.read_text(encoding=self.encoding))
+            if path != self.registry["default"]:  # AxonX's own is long, and need not be parsed twice
+                (load_json if path.suffix == ".json" else check_yaml)(path.read_text(encoding=self.encoding))
             return super()._read(path)
 
     resolver = Resolver(encoding="utf-8-sig")

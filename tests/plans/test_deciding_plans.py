@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from axonx_bot.sandbox.model import call
 from tests.approvals.common import DAVE, EVE, REFUSED, click, edit, events, told
 from tests.plans.common import mentions, propose, refusal, show_all, step
@@ -30,6 +32,7 @@ async def test_one_card_says_what_will_run_and_every_argument_can_be_read(bot):
     assert bot.cards(root) == [card]
 
 
+@pytest.mark.slow
 async def test_the_largest_plans_fit_slacks_limits_on_the_card_in_its_forms_and_on_the_board(bot):
     steps = [step(f"step-{n}", inputs=UNRUNNABLE | {"comment": f"{n}\n" + "字" * 700}) for n in range(50)]
     root, card = await propose(bot, *steps, max_parallel=50)

@@ -1,15 +1,15 @@
 """The first release's database, before, during and after its migration."""
 
-import asyncio
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 
+from axonx_bot.cli import main
 from axonx_bot.store import Store
-from tests.cli import axonx_bot
 from tests.release import kill_migrations
 from tests.release.upgrade import restore_database, stored
 
@@ -29,19 +29,19 @@ def contents(path):
         return [line for line in db.iterdump() if not line.startswith('INSERT INTO "_sqlite_migrations"')]
 
 
-async def audits(folder):
-    printed = await asyncio.gather(*(axonx_bot(folder, "audit", "--format", style) for style in FORMATS))
-    return [result.out or result.err for result in printed]
+def audits():
+    return [CliRunner().invoke(main, ["audit", "--format", style]).stdout_bytes.decode() for style in FORMATS]
 
 
-async def test_audit_prints_the_old_rows_unchanged_before_and_after_the_migration(tmp_path):
+def test_audit_prints_the_old_rows_unchanged_before_and_after_the_migration(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     path = restore_database(tmp_path, stored("database.sql"))
     released, before = [stored(f"audit.{style}") for style in FORMATS], contents(path)
-    assert await audits(tmp_path) == released
+    assert audits() == released
     assert contents(path) == before, "the released bot may still be running on it"
     migrate(path)
     assert contents(path) != before
-    assert await audits(tmp_path) == released
+    assert audits() == released
 
 
 @pytest.mark.slow

@@ -4,13 +4,10 @@ import pytest
 
 from tests.replay.helper import RECORDINGS, assert_replays, recording_of
 
-QUICK = {"ask-approve-reject-resume"}
-"""Each replay starts an AxonX and a bot of its own, so the others wait for `make test-all`."""
 NAMES = sorted({path.stem for pattern in ("*.jsonl", "*.txt") for path in RECORDINGS.glob(pattern)})
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in NAMES]
-)
+@pytest.mark.slow  # each replay starts an AxonX and a bot of its own
+@pytest.mark.parametrize("name", NAMES)
 def test_a_recording_gives_its_transcript(name):
     assert_replays(recording_of(name), transcript=RECORDINGS / f"{name}.txt")
