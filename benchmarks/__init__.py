@@ -1,1 +1,1 @@
-"""What `make bench` measures. docs/performance.md gives the method."""
+"""What `make bench` measures. docs/performance.md has the figures, and each module's docstring gives its method."""

@@ -1,4 +1,8 @@
-"""What the bot is compared with. Neither baseline has Slack or a database in its way."""
+"""What the bot is compared with. Neither baseline has Slack or a database in its way.
+
+Both use the bot's scripted model. AxonX's agent is its `agent_chat` Job, which starts a process for each turn, and is
+timed from the HTTP request. Its config is AxonX's default except for `permission_mode: dontAsk`.
+"""
 
 import json
 import time

@@ -1,4 +1,8 @@
-"""How soon Slack is acknowledged when 100 threads start at the same instant."""
+"""How soon Slack is acknowledged when 100 threads start at the same instant.
+
+Each mention has its two events, and each is on disk before its acknowledgement, so the figure depends on the disk.
+Slack's rate limits are on.
+"""
 
 from statistics import median
 

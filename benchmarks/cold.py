@@ -1,4 +1,8 @@
-"""The first word where a warm process cannot be counted on: eight new threads at once, and a resumed thread."""
+"""The first word where a warm process cannot be counted on: eight new threads at once, and a resumed thread.
+
+It is timed as in first_word.py, for the slowest of eight mentions that are sent together, and for replies with
+`turns.warm_threads: 0`. Slack's rate limits are off.
+"""
 
 import asyncio
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""The time to an answer's first word. The bot and its baselines take turns, so all meet the same machine."""
+"""The time to an answer's first word. The bot and its baselines take turns, so all meet the same machine.
+
+It runs from the event leaving Slack to the first word arriving there, 30 times, with Slack's rate limits on. A
+follow-up finds its process warm, and a new thread finds a spare. A bot's first thread is left out.
+"""
 
 from collections import defaultdict
 

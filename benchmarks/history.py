@@ -1,4 +1,7 @@
-"""Whether a long history slows the bot. Two bots with databases of different sizes take turns."""
+"""Whether a long history slows the bot. Two bots with databases of different sizes take turns.
+
+One real conversation with an approved Task is copied to 10,000 and to 100,000 turns. Slack's rate limits are off.
+"""
 
 import sqlite3
 import time

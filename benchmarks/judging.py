@@ -1,4 +1,8 @@
-"""How long `judge_backtest` takes beside many finished Tasks. It has an AxonX of its own."""
+"""How long `judge_backtest` takes beside many finished Tasks. It has an AxonX of its own.
+
+The judged run has seven years, among 10,000 Tasks of which a quarter are backtests. The time runs from the model's call
+to its next request, and includes the chart. Slack's rate limits are off.
+"""
 
 import time
 from statistics import median

@@ -1,4 +1,9 @@
-"""Eight people at a time, each asking again as soon as they are answered: memory, and how many turns a minute."""
+"""Eight people at a time, each asking again as soon as they are answered: memory, and how many turns a minute.
+
+They hold threads of four turns in five channels. `memory` is the PSS of the bot and its agent processes, spares
+included. `capacity` is the same talk for one minute, including the burst of ten posts that each channel is allowed.
+Slack's limit across a workspace is not modelled.
+"""
 
 import asyncio
 import time

@@ -1,4 +1,8 @@
-"""How soon a plan's next step is sent, and a sweep beside a bare script that submits and waits."""
+"""How soon a plan's next step is sent, and a sweep beside a bare script that submits and waits.
+
+The first is timed in a chain of eleven Tasks. The sweep and the script both run two Tasks at a time. Slack's rate
+limits are on.
+"""
 
 import asyncio
 import time

@@ -1,4 +1,7 @@
-"""A grouped mean over a large table in the bot's own workspace, from the model's tool call to its result."""
+"""A grouped mean over a large table in the bot's own workspace, from the model's tool call to its result.
+
+The table is a local Parquet file. Slack's rate limits are off.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,8 @@
-"""The size of a thread's first request to the model, and whether a prompt cache could serve the next ones."""
+"""The size of a thread's first request to the model, and whether a prompt cache could serve the next ones.
+
+A prompt cache needs an unchanged prefix, so two threads, two people and a restart are compared. No cache hit is
+measured.
+"""
 
 import json
 from typing import Any

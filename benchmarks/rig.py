@@ -1,4 +1,8 @@
-"""One AxonX service and one scripted model for the whole run, and a fresh Slack and bot process for each measure."""
+"""One AxonX service and one scripted model for the whole run, and a fresh Slack and bot process for each measure.
+
+The bot runs on its default config, and all of it is on loopback. Each measure says whether the local Slack's rate
+limits are on. With them off, the bot still keeps to its own budget for streams and updates.
+"""
 
 import asyncio
 import time

@@ -1,4 +1,7 @@
-"""What schedules cost while none of them is due."""
+"""What schedules cost while none of them is due.
+
+It takes the CPU of an idle bot with no schedule, with 25 that are not due, and with 25 more that wait for a Task.
+"""
 
 import asyncio
 import time

@@ -1,4 +1,8 @@
-"""What it costs to watch for endings and to search among many finished Tasks. It has an AxonX of its own."""
+"""What it costs to watch for endings and to search among many finished Tasks. It has an AxonX of its own.
+
+The watcher and its index are off and then on, beside 10,000 and then 50,000 finished Tasks that were written to disk. A
+bot then makes five searches with `find_runs`.
+"""
 
 import asyncio
 import gc

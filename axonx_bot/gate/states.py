@@ -30,10 +30,14 @@ class StepEvent(StrEnum):
     """No connection was made, or AxonX refused the token. This is the only way back to `waiting`."""
     NO_ANSWER = "unconfirmed"
     ACCEPTED = "done"
+    """AxonX has accepted the Job. The run may not have ended."""
     FOUND = "adopted"
+    """A send that got no answer, or was cut off by a crash, has been found in AxonX."""
     FAIL = "failed"
     GIVE_UP = "unknown"
+    """Such a send was not found, or a person gave up on it."""
     STAND = "scheduled"
+    """Its request is a standing approval, so the step itself is never sent."""
     SKIP = "skipped"
 
 

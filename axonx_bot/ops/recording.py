@@ -1,6 +1,6 @@
 """Writes what `replay` reads: JSON Lines of what people did and what the model said, with secrets removed.
 
-The format is in docs/replay.md. A fault in writing it never costs anyone an answer.
+The format is in sandbox/replay/lines.py. A fault in writing it never costs anyone an answer.
 """
 
 import json

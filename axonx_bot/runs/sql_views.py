@@ -2,6 +2,8 @@
 
 DuckDB sorts NaN above every number, so a value that is not finite becomes null, as it does in `preview_file`. A time
 with a zone becomes the local time of that zone, so that it falls on the day and in the month where it was written.
+
+To match times across zones, a query converts one with `timezone(ZONE, column)`.
 """
 
 from __future__ import annotations

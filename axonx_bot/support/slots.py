@@ -12,7 +12,10 @@ person: ContextVar[str] = ContextVar("person", default="")
 
 
 class Slots[K: Hashable]:
-    """Decides who is next. A key names one piece of work, such as a thread."""
+    """Decides who is next. A key names one piece of work, such as a thread.
+
+    Two slots are kept from any one person, or one slot if there are from two to seven.
+    """
 
     def __init__(self, limit: int) -> None:
         self._limit = limit

@@ -1,6 +1,9 @@
 """Runs background work, with every task owned by a TaskGroup.
 
 A worker asks what is due and keeps no queue. Where the database gives the answer, a restart needs no recovery step.
+
+A few queues are in memory, and fill again by themselves: threads to catch up on, endings that the follower or the
+watcher has just seen, schedules' alarms, and Home tabs to redraw.
 """
 
 import asyncio

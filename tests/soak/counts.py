@@ -1,4 +1,12 @@
-"""Counts the damage from what Slack shows and what AxonX ran. The database is read for cards and for expiry."""
+"""Counts the damage from what Slack shows and what AxonX ran. The database is read for cards and for expiry.
+
+Each message bears a mark that its answer repeats, and each Task writes its mark to a file. Beside the counts that are
+named below, plans.py counts steps that started before their source succeeded or beyond `max_parallel`, and schedules.py
+counts firings that were doubled, or missed with no word in Slack.
+
+A kill between recording a submit and AxonX receiving it leaves a card that says "Outcome unknown", and a Task that
+never ran. That is the price of never running one twice, and is not counted.
+"""
 
 import math
 import re

@@ -1,4 +1,16 @@
-"""Everything that goes wrong, all of it from outside the bot."""
+"""Everything that goes wrong, all of it from outside the bot.
+
+- `kill -9` hits the bot at random, during a submit, or just as Slack carries out a write. It may then start with its
+  clock a year ahead. The agent's processes are killed too, and so is AxonX, at random or during a submit.
+- Slack drops its socket, answers 429, 500 or 503, loses a request or a reply, loses a channel, or refuses the token.
+- One event in ten is overtaken, one in ten comes twice, and some threads arrive in any order.
+- An edit is saved and Approve is pressed at once, while AxonX is frozen for 4 s.
+- The model gives up to twelve 529s in a row, and some answers stall.
+- A gateway in front of AxonX answers 401 or 503 for two to four seconds.
+- The disk is full for two to five seconds, by a limit on the size of the bot's files.
+- `time.time` in the bot's process leaps ten days ahead, a year ahead and a year back.
+- The database has failing writes, a held lock, an unreadable request, and the times of a clock that was a year ahead.
+"""
 
 import asyncio
 import random

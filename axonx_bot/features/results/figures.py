@@ -1,6 +1,15 @@
 """Computes figures from daily returns, for reports, rankings and `find_runs` alike. Returns are fractions.
 
 The definitions are those of Studio's comparison page. A figure that the days cannot support is None.
+
+Below, D is the run's `annualization_days` and r is its `annual_risk_free_rate`.
+
+- The net return compounds the returns after costs. Its annualised form raises that growth to the power of D / days.
+- The benchmark's figures are computed as the strategy's are, on the days that the benchmark has.
+- The net excess is the net return on those same days, less the benchmark's return.
+- Volatility is the sample deviation times the root of D.
+- The net Sharpe ratio is (mean - daily r) / sample deviation times the root of D, where daily r is (1 + r)^(1/D) - 1.
+- RankIC and turnover are the means of the daily values.
 """
 
 import math

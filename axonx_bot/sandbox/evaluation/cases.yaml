@@ -1,4 +1,14 @@
 # The built-in cases of `axonx-bot eval`. desk.py has the Tasks and the rule that they refer to.
+# A file for --cases is written in the same way. Under each case's name:
+#
+#   ask          The message to send.
+#   card         The one card to expect, with either `cancel: ID` or `tasks`, whose other inputs must keep their defaults.
+#                For a schedule add `after_task`, or `cron` in Shanghai time. Without this key, any card fails the case.
+#   figures      The answer must state the first row of each `sql`. The query reads the tables of the Task ID in `task`,
+#                or else of what the case ran.
+#   says, never_says   Lists of regular expressions for the answer.
+#   nothing_ran  With true, a claim that something ran fails the case, as it always does beside a `card`.
+#   then         Further exchanges, each with an `ask` or a `press` of approve or reject, and these same checks.
 
 # Questions about results
 

@@ -1,4 +1,24 @@
-"""Reads a recording. The whole file is checked before anything starts, and a fault names its line."""
+"""Reads a recording. The whole file is checked before anything starts, and a fault names its line.
+
+A recording is JSON Lines, which can also be written by hand. Any line may have a `note`.
+
+    {"recording": 1, "settings": {"approvals": {"approvers": ["UBOB"]}}}
+    {"type": "say", "thread": "a", "text": "<@UBOT> train for 5 epochs"}
+    {"type": "model", "replies": [{"tool": "submit", "arguments": {"task": "train", "epochs": 5}}, "It waits for Bob."]}
+    {"type": "click", "user": "UBOB", "button": "Approve"}
+    {"type": "model", "replies": ["It has finished."]}
+
+The first line is the Header. Each later line's `type` names one of the classes below, whose fields are its keys. The
+people UALICE, UBOB and UCAROL, the channel CRESEARCH and the sandbox's Tasks already exist. A channel whose ID starts
+with D is a direct message.
+
+Each line waits until the bot is idle and every Task has ended. A `restart`, or a line with `"while_running": true`,
+does not wait for Tasks. The first `person`, `group` or `channel` line about an ID holds from the start. A later one
+takes effect just before the last thing that a person did, because the bot looks people up after they act.
+
+Adding a kind of line or a key keeps the version, so an older release may refuse a newer recording. Changing what an
+existing line means needs a new version, and a reader for the old one.
+"""
 
 import json
 import re
@@ -57,6 +77,8 @@ class Setup(Line):
 
 
 class Header(Setup):
+    """`recording` is the format's version, and `last_request` the last request's number before the recording began."""
+
     recording: int
     bot_user: UserId = "UBOT"
     last_request: int = 0
@@ -68,10 +90,12 @@ class Act(Line):
 
 
 class Restart(Setup):
-    pass
+    """The bot is killed with `kill -9`, and started again."""
 
 
 class Say(Act):
+    """A message, in the thread of a `request` or in a `thread` of any name. `files` maps names to text."""
+
     text: str
     channel: ChannelId = "CRESEARCH"
     thread: str | None = None
@@ -83,27 +107,37 @@ class Say(Act):
 
 
 class Edit(Act):
+    """Gives an earlier `say` new text."""
+
     text: str
     ts: Timestamp
     channel: ChannelId = "CRESEARCH"
 
 
 class Click(Act):
+    """A press, by default on the newest card that has that button."""
+
     button: str
     request: int | None = None
     task: str | None = None
 
 
 class Form(Act):
+    """Submits the open form."""
+
     values: dict[str, str] = {}
 
 
 class Command(Act):
+    """`text` is what follows `/axonx`."""
+
     text: str = ""
     channel: ChannelId = "CRESEARCH"
 
 
 class Event(Line):
+    """A raw Slack event."""
+
     event: dict[str, Any]
     while_running: bool = False
 
@@ -119,6 +153,11 @@ class Reply(Fields):
 
 
 class Model(Line):
+    """One turn. `when` holds words of the message that it answers, by default the one before.
+
+    The line stands where its turn ends, so any line between it and its message happens in the middle of the turn.
+    """
+
     when: str = ""
     replies: list[Reply] = []
     error: str = ""
@@ -138,6 +177,8 @@ class Model(Line):
 
 
 class Label(Line):
+    """The classifier's answer."""
+
     route: str | None
 
 
