@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from axonx_bot.app import bot_file
 from axonx_bot.cli import main
 from axonx_bot.conversation.controls import Control
+from axonx_bot.gate.states import RequestEvent, StepEvent
 from axonx_bot.ops import metrics
 from axonx_bot.settings.axonx_config import AXONX_VERSION
 from axonx_bot.settings.environment import NAMES
@@ -49,7 +50,8 @@ def test_every_command_and_option_is_in_the_table_of_commands():
     for name, command in commands(main, "axonx-bot"):
         row = next(row for row in rows if row.startswith(f"| `{name}"))
         options = [option.opts[0] for option in command.params if isinstance(option, click.Option)]
-        assert not [option for option in options if option not in row], name
+        assert ("--config" in options) == (name != "axonx-bot demo"), name  # One sentence above the table says so.
+        assert not [option for option in options if option not in row and option != "--config"], name
 
 
 def test_every_setting_and_variable_is_documented():
@@ -67,6 +69,16 @@ def test_every_metric_control_word_and_make_target_is_documented():
     assert not [word for word in Control if f"`{word.replace('_', ' ')}`" not in MANUAL]
     targets = re.search(r"\.PHONY: (.*)", (ROOT / "Makefile").read_text())[1].split()
     assert not [target for target in targets if f"make {target}" not in MANUAL]
+
+
+def test_every_audit_event_of_the_gate_is_documented():
+    assert not [event for event in (*RequestEvent, *StepEvent) if f"`{event}`" not in page("approvals")]
+
+
+def test_every_page_that_the_code_names_exists():
+    files = [ROOT / "example.env", *(ROOT / "axonx_bot").rglob("*.py"), *(ROOT / "benchmarks").rglob("*.py")]
+    named = {name for file in files for name in re.findall(r"docs/\w+\.md", file.read_text())}
+    assert named and not [name for name in named if not (ROOT / name).exists()]
 
 
 def test_the_examples_of_alerts_plans_and_schedules_are_valid():
