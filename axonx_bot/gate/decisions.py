@@ -96,6 +96,9 @@ class Decisions:
         now = self._read_again(seen)
         if self._store.interactions.is_editing(now.id):
             raise self._words.refusal("click.being_edited")
+        # The executor expires any other request that proves to have lapsed, but nothing would take a grant back.
+        if self._kinds.of(now).is_grant and not self._store.clock.is_trusted():
+            raise self._words.refusal("click.clock_in_doubt")
         tally = {voter: keys for voter, keys in now.counted_for.items() if voter not in seen.votes} | tally
         if not quorum.is_met(tally) and tally.keys() == set(now.votes):
             raise self._words.refusal("click.voted")

@@ -150,7 +150,9 @@ class Executor:
         return False
 
     def _wait_if_held(self, due: DueStep) -> None:
-        if self._store.must_wait(due.request.id):
+        """A click on the standing approval that a request rests on may be about to revoke it."""
+        request = due.request
+        if self._store.must_wait(request.id) or (request.granted_by and self._store.must_wait(request.granted_by)):
             raise RetryAfter(LOOK_AGAIN_SECONDS / 2)
 
     def _why_unwanted(self, due: DueStep) -> str:

@@ -66,6 +66,15 @@ class Grants:
             grant.record(spent)
         return spent
 
+    def revoke(self, spent: Request, user: str) -> None:
+        """Keeps a request that rests on a grant from starting, unless a Task of it has. With no `user`, it expires."""
+        if spent.runs or spent.stopped_by or spent.is_all_over:
+            return
+        if user:
+            self._transitions.stop(spent, user)
+        elif spent.is_revocable:
+            self._transitions.expire(spent, is_by_clock=False)
+
     def _terms_of(self, approval: Request) -> list[Action]:
         """Gives what the policy judged beside the steps, which is the standing approval itself."""
         return self._kinds.judged(approval)[len(approval.steps) :]

@@ -80,8 +80,8 @@ class Transitions:
         """No step is sent after this. The executor skips those that wait."""
         return self._move(seen, RequestEvent.STOP, user, replace(seen, stopped_by=user))
 
-    def expire(self, seen: Request) -> Request | None:
-        if not self._store.clock.is_trusted():
+    def expire(self, seen: Request, *, is_by_clock: bool = True) -> Request | None:
+        if is_by_clock and not self._store.clock.is_trusted():
             return None
         reason = self._words("run.no_room_in_time") if any(step.is_queued for step in seen.steps) else ""
         return self._move(seen, RequestEvent.EXPIRE, "", seen, reason)

@@ -99,6 +99,9 @@ click.own_request:
   - "你是此请求的申请人或编辑者，需要由其他人批准。"
 click.voted: ["Your approval is already counted.", "你的批准已经记录过了。"]
 click.closed: ["This request has already been decided.", "此请求已经有结果了。"]
+click.clock_in_doubt:
+  - "I am unsure of the time, so I cannot tell whether this has lapsed. Your approval was not counted. Please try again in a minute."
+  - "我暂时无法确定时间，因此不能判断此请求是否已过期。你的批准未被计入，请一分钟后再试。"
 click.expired: ["This request has expired.", "此请求已过期。"]
 click.edited:
   - "This request has changed since you saw it. Please read the card again."

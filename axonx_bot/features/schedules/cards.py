@@ -87,6 +87,9 @@ class ScheduleKind(PlanKind):
         return content
 
     def repetition(self, request: Request) -> str:
+        """A card can also outlive its schedule's last day, and must not then stand as approved."""
+        if ends_at(when := plan_of(request)[1]) <= self._store.now():
+            return self._words("schedule.lapsed", until=when.until)
         return self._twins.repetition(request, self._store.threads.get(request.thread_id).channel)
 
     def approved(self, request: Request) -> None:

@@ -69,7 +69,7 @@ class ScheduleButtons:
     """Only a schedule's requesters and approvers may press these."""
 
     def __init__(self, context: Context, plans: ScheduleMaker, listing: SchedulesCommand) -> None:
-        self._listing = listing
+        self._context, self._listing = context, listing
         self._store, self._schedules, self._words = context.store, Schedules(context.store), context.words
         self._decisions, self._maker, self._plans = context.gate.decisions, context.gate.maker, plans
 
@@ -94,7 +94,7 @@ class ScheduleButtons:
                 raise _HasChanged(self._words("schedule.has_changed"))
             if is_resuming and not (is_approver or schedule.changed_by in ("", press.user)):
                 raise self._words.refusal("schedule.not_resumer")
-            change_state(self._store, self._words, schedule, to, press.user)
+            change_state(self._context, schedule, to, press.user)
 
     async def renew(self, press: Press) -> None:
         """Makes a new request for as long again, as far as `plans.max_schedule` allows."""

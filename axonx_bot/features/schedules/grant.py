@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from axonx_bot.actions.schemas import with_defaults
+from axonx_bot.features import Context
 from axonx_bot.features.plans.requests import content_of
 from axonx_bot.features.plans.settings import Plan
 from axonx_bot.features.schedules.requests import SCHEDULE, Scheduling
@@ -13,7 +14,6 @@ from axonx_bot.features.schedules.times import dated, ends_at
 from axonx_bot.store import Store
 from axonx_bot.store.outbox import Destination, Notice
 from axonx_bot.store.requests import Content, Request
-from axonx_bot.wording import Words
 
 log = logging.getLogger(__name__)
 
@@ -61,10 +61,9 @@ def audit(store: Store, event: str, request: Request, user: str = "", detail: st
     store.audit.add_for_action(event, request, Scheduling.of(plan_of(request)[1]), user, detail)
 
 
-def change_state(
-    store: Store, words: Words, seen: Schedule, to: ScheduleState, user: str = "", reason: str = ""
-) -> None:
-    """Changes a schedule's state, and tells its owner unless they did it themselves."""
+def change_state(context: Context, seen: Schedule, to: ScheduleState, user: str = "", reason: str = "") -> None:
+    """Changes a schedule's state, and tells its owner unless they did it. A queued firing never starts."""
+    store, words = context.store, context.words
     request = store.requests.get(seen.request_id)
     with store.write(durable=True):
         now = Schedules(store).get(seen.id)
@@ -73,6 +72,8 @@ def change_state(
         if not Schedules(store).set_state(seen, to, user, reason):
             return
         audit(store, _EVENTS[to], request, user, reason)
+        if to is not ScheduleState.ACTIVE and (last := Firings(store).last_of(seen.id)) and last.request_id:
+            context.gate.grants.revoke(store.requests.get(last.request_id), user)
         store.outbox.redraw_card(request.thread_id, request.id)
         redraw_pending(store)
         owner = request.requesters[0]

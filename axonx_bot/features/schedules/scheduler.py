@@ -49,7 +49,7 @@ _AT_ONCE = _Alarm(None, -math.inf)
 class Scheduler:
     def __init__(self, context: Context) -> None:
         self._store, self._gate, self._words = context.store, context.gate, context.words
-        self._schedules, self._firings = Schedules(context.store), Firings(context.store)
+        self._context, self._schedules, self._firings = context, Schedules(context.store), Firings(context.store)
         self._plans, self._is_on = PlanMaker(context), bool(context.file(File).plans.max_schedule)
         self._committed, self._alarms = context.store.listen(), dict[int, _Alarm]()
         self._committed.set()
@@ -212,7 +212,7 @@ class Scheduler:
             if thread:
                 self._store.outbox.notice(thread.id, "not-fired", Notice(self._words("schedule.not_fired"), reason))
             if schedule.state is ScheduleState.ACTIVE:
-                change_state(self._store, self._words, schedule, ScheduleState.PAUSED, reason=reason)
+                change_state(self._context, schedule, ScheduleState.PAUSED, reason=reason)
 
     def _give_up(self, firing: Firing, request: Request, thread_id: int, phrase: str) -> None:
         """Ends a firing whose time is wrong for it, and says why."""
@@ -242,7 +242,7 @@ class Scheduler:
             self._schedules.set_failures(schedule.id, failures)
             if failures >= MAX_FAILURES and schedule.state is ScheduleState.ACTIVE:
                 reason = self._words("schedule.failing", count=MAX_FAILURES)
-                change_state(self._store, self._words, schedule, ScheduleState.PAUSED, reason=reason)
+                change_state(self._context, schedule, ScheduleState.PAUSED, reason=reason)
 
     def _end_or_remind(self, schedule: Schedule) -> None:
         store, request = self._store, self._store.requests.get(schedule.request_id)
@@ -255,7 +255,7 @@ class Scheduler:
                 schedule.triggers or (when.cron and next_time(when, schedule.fired_until))
             )
             reason = self._words("schedule.lapsed_unfired" if is_missed else "schedule.lapsed", until=when.until)
-            change_state(store, self._words, schedule, ScheduleState.ENDED, reason=reason)
+            change_state(self._context, schedule, ScheduleState.ENDED, reason=reason)
         elif _reminder_at(request, when) <= store.now() and not store.outbox.has(place, Kind.NOTICE, key):
             renew = (self._words("button.renew"), ScheduleButton.RENEW, self._gate.cards.button_value(request))
             text = self._words("schedule.lapses_soon", number=request.id, until=when.until)

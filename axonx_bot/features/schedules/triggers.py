@@ -11,7 +11,7 @@ from axonx_bot.support.text import fold
 
 class Triggers:
     def __init__(self, context: Context) -> None:
-        self._store, self._words = context.store, context.words
+        self._context, self._store, self._words = context, context.store, context.words
         self._schedules, self._firings = Schedules(context.store), Firings(context.store)
 
     def is_wanted(self) -> bool:
@@ -30,7 +30,7 @@ class Triggers:
         led_here = (*cause.triggered_by, cause.schedule_id) if cause else ()
         if schedule.id in led_here:
             reason = self._words("schedule.loop", task_id=status.task_id)
-            change_state(store, self._words, schedule, ScheduleState.PAUSED, reason=reason)
+            change_state(self._context, schedule, ScheduleState.PAUSED, reason=reason)
         elif schedule.merges or schedule.triggers < MAX_BACKLOG:
             self._schedules.trigger(schedule, led_here)
             store.outbox.redraw_card(request.thread_id, request.id, urgent=False)

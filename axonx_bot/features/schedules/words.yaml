@@ -158,9 +158,13 @@ schedulestate.ended: ["⏹️ Ended", "⏹️ 已结束"]
 
 home.schedules: ["Your schedules", "你的定时计划"]
 
-confirm.pause: ["Pause this schedule? It will not fire until it is resumed.", "要暂停此定时计划吗？恢复之前它不会触发。"]
+confirm.pause:
+  - "Pause this schedule? It will not fire until it is resumed. A firing that has started a Task goes on, and has its own Stop."
+  - "要暂停此定时计划吗？恢复之前它不会触发。已启动任务的那次触发会继续，可在它自己的卡片上停止。"
 confirm.resume: ["Resume this schedule? It will fire again.", "要恢复此定时计划吗？它将再次按时触发。"]
-confirm.end: ["End this schedule? To fire again it will need a new approval.", "要结束此定时计划吗？再次启用需要重新批准。"]
+confirm.end:
+  - "End this schedule? To fire again it will need a new approval. A firing that has started a Task goes on, and has its own Stop."
+  - "要结束此定时计划吗？再次启用需要重新批准。已启动任务的那次触发会继续，可在它自己的卡片上停止。"
 button.pause: ["Pause", "暂停"]
 button.resume: ["Resume", "恢复"]
 button.end: ["End", "结束"]

@@ -199,6 +199,8 @@ async def test_a_schedule_ends_with_its_last_day_and_says_what_it_missed(bot):
     await click(bot, ALICE, card, "Approve")
     bot.advance(40 * DAY)
     assert "its last firing was missed" in (await bot.shown(root, "has ended")).content and not firings(bot)
+    await bot.until(lambda: card.content.startswith("⏹️ *Schedule ended.*"))
+    assert "Scheduled" not in card.content + card.text
 
 
 async def test_a_delayed_firing_outlives_a_restart_but_not_the_next_time_or_the_end(bot, proxy, monkeypatch):
