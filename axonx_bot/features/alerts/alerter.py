@@ -15,7 +15,8 @@ from axonx_bot.features.alerts import messages
 from axonx_bot.features.alerts.settings import AlertRule, File
 from axonx_bot.features.alerts.silent_machines import covers_machine
 from axonx_bot.features.alerts.store import Alert, Alerts
-from axonx_bot.features.results.reports import Reports, has_report, post_report
+from axonx_bot.features.results.posting import post_report
+from axonx_bot.features.results.reports import Reports, has_report
 from axonx_bot.features.results.verdicts.suspects import suspect_lines
 from axonx_bot.runs.progress import facts_of, progress_of, state_of
 from axonx_bot.runs.studio import task_link

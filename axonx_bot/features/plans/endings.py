@@ -6,7 +6,8 @@ from axonx_bot.features import Context
 from axonx_bot.features.plans.cards import has_begun, step_label
 from axonx_bot.features.plans.requests import PLAN
 from axonx_bot.features.plans.settings import File
-from axonx_bot.features.results.reports import Report, Reports, post_report
+from axonx_bot.features.results.posting import Report, post_report
+from axonx_bot.features.results.reports import Reports
 from axonx_bot.service import RunRef
 from axonx_bot.store.outbox import Kind, Notice
 from axonx_bot.store.requests import Request, RequestState

@@ -8,7 +8,8 @@ from axonx_bot.blockkit.blocks import code, mention
 from axonx_bot.blockkit.interactions import Command
 from axonx_bot.features import Context
 from axonx_bot.features.results.comparison import RANKINGS
-from axonx_bot.features.results.reports import Report, Reports, post_report
+from axonx_bot.features.results.posting import Report, post_report
+from axonx_bot.features.results.reports import Reports
 from axonx_bot.features.results.run_table import MAX_RUNS
 from axonx_bot.service import Status, read_patiently
 from axonx_bot.store.threads import Thread

@@ -2,7 +2,8 @@
 
 from axonx_bot.blockkit.interactions import Press
 from axonx_bot.features import Context
-from axonx_bot.features.results.reports import Report, Reports, post_report
+from axonx_bot.features.results.posting import Report, post_report
+from axonx_bot.features.results.reports import Reports
 from axonx_bot.features.results.store import OwedReport, OwedReports
 from axonx_bot.store.outbox import Notice
 from axonx_bot.support.workers import Backoff, Lanes

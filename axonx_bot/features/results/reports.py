@@ -1,11 +1,10 @@
-"""Makes reports and comparisons from what AxonX holds, and posts them."""
+"""Makes reports and comparisons from what AxonX holds."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from hashlib import sha256
 from itertools import batched
 
 from axonx_bot.blockkit.blocks import pieces
@@ -15,9 +14,10 @@ from axonx_bot.features.results.backtest_sheet import backtest_sheets
 from axonx_bot.features.results.chart import DRAWING_TURNS, draw_chart
 from axonx_bot.features.results.comparison import RANKINGS, Candidate, compare
 from axonx_bot.features.results.comparison_sheet import ComparisonSheet
+from axonx_bot.features.results.posting import File, Report
 from axonx_bot.features.results.run_table import MAX_RUNS, metrics_sheets
 from axonx_bot.features.results.sheet import Sheet, Sheets, quoted, state_name
-from axonx_bot.features.results.store import Debt, OwedReports
+from axonx_bot.features.results.store import Debt
 from axonx_bot.features.results.task_sheets import (
     analysis_sheets,
     children_sheets,
@@ -33,7 +33,6 @@ from axonx_bot.runs.runs import Runs
 from axonx_bot.runs.studio import results_link
 from axonx_bot.service import ErrorAnswer, PassingFailure, RunRef, ServiceError, Status, read_patiently
 from axonx_bot.service.answers import TaskDefinition
-from axonx_bot.store import Store
 from axonx_bot.store.outbox import Notice
 from axonx_bot.support.outline import one_line
 from axonx_bot.support.refusals import Refusal
@@ -44,38 +43,6 @@ log = logging.getLogger(__name__)
 MAX_HEADING_INPUTS = 10
 READS_AT_ONCE = 2  # Each page from AxonX is megabytes, and is parsed on the event loop.
 _ENGLISH = Words("en")
-
-
-@dataclass(frozen=True)
-class File:
-    name: str
-    data: bytes
-
-
-@dataclass(frozen=True)
-class Report:
-    messages: Sequence[Notice | File] = ()
-    figures: str = ""
-    """This is all that the messages say, in English, for the model."""
-    problem: str = ""
-    """This says why a run that has ended gets no report, where it should have one."""
-    debt: Debt | None = None
-    """This is set if a later try could make the report."""
-
-
-def post_report(store: Store, thread_id: int, key: str, report: Report, owner: str = "") -> bool:
-    """Gives False if this report is already posted under the key, such as a turn's. It joins a transaction."""
-    key = f"{key}-{sha256(report.figures.encode()).hexdigest()[:16]}"
-    with store.write():
-        is_new = store.outbox.notice_under(thread_id, f"{key}/0") is None
-        if report.debt:
-            OwedReports(store).add(thread_id, owner, report.debt)
-        for index, message in enumerate(report.messages):
-            if isinstance(message, File):
-                store.outbox.file(thread_id, f"{key}/{index}", message.name, message.data)
-            else:
-                store.outbox.notice(thread_id, f"{key}/{index}", message)
-    return is_new
 
 
 def has_report(status: Status) -> bool:

@@ -5,7 +5,8 @@ from pydantic import Field
 from axonx_bot.conversation.tools.tool import Arguments, Caller, OwnTool, Target
 from axonx_bot.features import Context
 from axonx_bot.features.results.comparison import RANKINGS
-from axonx_bot.features.results.reports import Report, Reports, post_report
+from axonx_bot.features.results.posting import Report, post_report
+from axonx_bot.features.results.reports import Reports
 from axonx_bot.features.results.run_table import MAX_RUNS
 
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 from axonx_bot.features import Context
-from axonx_bot.features.results.reports import Report, Reports, has_report, post_report
+from axonx_bot.features.results.posting import Report, post_report
+from axonx_bot.features.results.reports import Reports, has_report
 from axonx_bot.features.results.store import Debt
 from axonx_bot.features.tasks.settings import File
 from axonx_bot.runs.progress import facts_of

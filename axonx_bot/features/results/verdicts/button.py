@@ -2,7 +2,8 @@
 
 from axonx_bot.blockkit.interactions import Press
 from axonx_bot.features import Context
-from axonx_bot.features.results.reports import Reports, post_report
+from axonx_bot.features.results.posting import post_report
+from axonx_bot.features.results.reports import Reports
 
 
 class JudgeButton:
