@@ -36,6 +36,7 @@ from axonx_bot.slack.chat import SlackChat
 from axonx_bot.slack.home import Home
 from axonx_bot.slack.intake.acknowledger import Acknowledger
 from axonx_bot.slack.intake.commands import Commands
+from axonx_bot.slack.intake.event_holder import EventHolder
 from axonx_bot.slack.intake.events import Events
 from axonx_bot.slack.intake.listeners import bolt_app
 from axonx_bot.slack.intake.transport import Transport
@@ -163,9 +164,10 @@ class Bot:
         home = Home(api, store, gate, features.home, self._chat.link, words)
         commands = Commands(gate.access, {**features.verbs, "approvals": Verb(home.list_approvals)}, words)
         acknowledger = Acknowledger(store, api, home, words, self._recorder)
-        self._lanes += [acknowledger.lanes, acknowledger.holder.lanes, home.lanes]
+        holder = EventHolder(store, api, self._me, events, words)
+        self._lanes += [acknowledger.lanes, acknowledger.holder.lanes, holder.lanes, home.lanes]
         app = bolt_app(
-            api, self._me, store, acknowledger, events, home, gate, commands, features.buttons, features.forms
+            api, self._me, store, acknowledger, events, holder, home, gate, commands, features.buttons, features.forms
         )
         return Transport(app, api, self._file.http, events.reconnected)
 

@@ -147,3 +147,19 @@ async def test_a_command_that_meets_a_full_disk_halfway_posts_its_line_once(bot)
     await bot.quiet()
     [root] = bot.slack.channel("CRESEARCH")
     assert "Approve" in bot.cards(root)[0].buttons
+
+
+async def test_a_mention_on_a_full_disk_is_held_aloud_and_answered_though_slack_has_given_up(bot):
+    await bot.ask("hello")  # This makes the database's log long enough.
+    bot.slack.retry_delays = ()
+    with full_disk():
+        withdrawn = await bot.mention("never mind", BOB)
+        root = await bot.mention("still there?")
+        await told(bot, ALICE, "a restart would lose it")
+        await told(bot, BOB, "a restart would lose it")
+        await bot.slack.delete(withdrawn)
+        await bot.slack.acked()
+    await bot.until(lambda: bot.answers(root))
+    await bot.quiet()
+    assert bot.answers(root) == ["OK."] and len(bot.told(ALICE)) == 1
+    assert not any("never mind" in request.prompt for request in bot.model.requests)

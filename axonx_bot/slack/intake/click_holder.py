@@ -17,6 +17,18 @@ log = logging.getLogger(__name__)
 STORE_SECONDS = 0.5
 
 
+async def tell_directly(api: Api, user: str, channel: str, thread_ts: str | None, text: str) -> None:
+    """This goes straight to Slack, since the outbox is in the database. A click on Home has no channel."""
+    try:
+        if channel:
+            where = {"channel": channel, "thread_ts": thread_ts, "user": user}
+            await api.call("chat.postEphemeral", urgent=True, wait=False, text=text, **where)
+        else:
+            await api.call("chat.postMessage", wait=False, channel=user, text=text)
+    except SlackError as error:
+        log.warning("Could not tell %s that the database is holding them up: %s", user, error)
+
+
 class ClickHolder:
     def __init__(self, store: Store, api: Api, words: Words) -> None:
         self._store, self._held, self._api, self._words = store, store.held_clicks, api, words
@@ -36,16 +48,7 @@ class ClickHolder:
         return None
 
     async def tell(self, click: HeldClick | Interaction, phrase: str) -> None:
-        """This goes straight to Slack, since the outbox is in the database. A click on Home has no channel."""
-        text = self._words(phrase)
-        try:
-            if click.channel:
-                where = {"channel": click.channel, "thread_ts": click.thread_ts, "user": click.user}
-                await self._api.call("chat.postEphemeral", urgent=True, wait=False, text=text, **where)
-            else:
-                await self._api.call("chat.postMessage", wait=False, channel=click.user, text=text)
-        except SlackError as error:
-            log.warning("Could not tell %s that the database is holding them up: %s", click.user, error)
+        await tell_directly(self._api, click.user, click.channel, click.thread_ts, self._words(phrase))
 
     async def _release(self, _: str) -> None:
         try:

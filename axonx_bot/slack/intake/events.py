@@ -43,6 +43,12 @@ class Events:
         self._started_at = store.now()
         self._needs_sync = True  # A bot that was killed may have left a commit that is not on disk.
 
+    async def take(self, event: Mapping[str, Any], is_retry: bool) -> None:
+        if event["type"] == "app_mention":
+            await self._mention(event, is_retry)
+        else:
+            self.message(event, is_retry)
+
     def message(self, event: Mapping[str, Any], is_retry: bool = False) -> None:
         if event.get("subtype") == "message_deleted":
             self._deleted(event)
@@ -51,7 +57,7 @@ class Events:
             if twin := self._awaited_twins.get((message.channel, message.ts)):
                 twin.set()
 
-    async def mention(self, event: Mapping[str, Any], is_retry: bool) -> None:
+    async def _mention(self, event: Mapping[str, Any], is_retry: bool) -> None:
         """An `app_mention` may lack the files that its `message` twin has, so it stands in only if that stays away."""
         message = message_of(event, self._me.user, self._me.bot)
         if message and not message.files and not self._has(message):

@@ -19,6 +19,7 @@ from axonx_bot.slack.api import Api, Identity
 from axonx_bot.slack.home import MORE, NEWEST, Home
 from axonx_bot.slack.intake.acknowledger import REOPEN, Acknowledger
 from axonx_bot.slack.intake.commands import COMMAND, Commands
+from axonx_bot.slack.intake.event_holder import EventHolder
 from axonx_bot.slack.intake.events import Events
 from axonx_bot.store import Store
 from axonx_bot.store.faults import CannotWrite
@@ -34,6 +35,7 @@ def bolt_app(
     store: Store,
     acknowledger: Acknowledger,
     events: Events,
+    holder: EventHolder,
     home: Home,
     gate: Gate,
     commands: Commands,
@@ -51,11 +53,9 @@ def bolt_app(
 
     async def message(event: Body, request: AsyncBoltRequest) -> None:
         is_retry = request.headers.get("x-slack-retry-num", ["0"])[0] != "0"
-        if event["type"] == "app_mention":
-            await events.mention(event, is_retry)
-        else:
-            events.message(event, is_retry)
-        await events.synced()
+        with holder.holding(event):
+            await events.take(event, is_retry)
+            await events.synced()
 
     async def stop_pressed(event: Body) -> None:
         events.stop_pressed(event)
