@@ -42,7 +42,7 @@ class Cancel(Action):
         if self.task_id:
             status = await using.service.status(self.task_id, self.target)
         else:
-            status = next((one for one in await using.service.statuses(self.target) if self._names(one)), None)
+            status = next((one for one in await using.service.active(self.target) if self._names(one)), None)
         if status is None or not status.is_active or not self._names(status):
             raise NotRunning(using.words("refusal.not_running"))
         if not status.is_managed:

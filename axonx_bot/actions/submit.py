@@ -132,8 +132,10 @@ class Submit(Action):
 
     async def _found_namesakes(self, using: Resources) -> list[Status]:
         """AxonX does not publish which Tasks a composite starts, so every other Task of its name counts."""
-        statuses = await using.service.statuses(self.target) if self.task_type == COMPOSITE else []
-        return [status for status in statuses if status.ref.name == self.ref.name and status.task_id != self.task_id]
+        ids = await using.service.task_ids(self.target) if self.task_type == COMPOSITE else []
+        ending = f"#{self.ref.name}"
+        others = [task_id for task_id in ids if task_id.endswith(ending) and task_id != self.task_id]
+        return [status for other in others if (status := await using.service.status(other, self.target, "summary"))]
 
     async def recheck(self, using: Resources) -> None:
         """AxonX never waits for a source, and reads whichever run holds its name."""

@@ -9,7 +9,6 @@ from typing import Any
 
 from axonx_bot.actions import PrivatePaths, ToolCall
 from axonx_bot.agent import ToolResult, Tools
-from axonx_bot.conversation.tools.jobs import READ_ONLY
 from axonx_bot.conversation.tools.tool import Caller, Tool
 from axonx_bot.gate import Gate
 from axonx_bot.ops import logs
@@ -59,7 +58,7 @@ class Toolbox:
             if tool.job and allowed is not None and tool.job not in allowed:
                 raise Refusal(f"{name} is not available on this thread's route.")
             call = partial(retried, lambda: tool.call(dict(arguments), caller))  # The database may be locked.
-            text = await (read_patiently(call) if tool.job in READ_ONLY else call())
+            text = await read_patiently(call)
             is_error = False
         except (Refusal, ServiceError) as error:
             text = str(error)

@@ -82,7 +82,7 @@ class Runs:
             run = RunRef(await self._service.resolve_target(machine), typed.strip())
         if run.is_whole and (status := await self._service.status(run.task_id, run.target)):
             return table_named(self._same(run, status), artifact)
-        ids, typed = await self._service.ask(list[str], "list_task_ids", {}, run.target), run.task_id
+        ids, typed = await self._service.task_ids(run.target), run.task_id
         # Whole IDs are much alike, so those that hold the given text come first.
         nearest = [known for known in ids if fold(typed) in fold(known)][:5] or get_close_matches(typed, ids[:2000], 5)
         advice = f"Nearest: {', '.join(nearest)}" if nearest else "find_runs lists them."
@@ -105,9 +105,7 @@ class Runs:
                 raise await self._ambiguity(name, [run, *sorted(others, key=str)])
             await self._status(run)
             return run
-        answers = await self.ask(
-            lambda target, seconds: self._service.ask(list[str], "list_task_ids", {}, target, seconds), machine
-        )
+        answers = await self.ask(self._service.task_ids, machine)
         ending = f"#{fold(name)}"
         found = {task for task in planned if task.target in answers and task.task_id.lower().endswith(ending)}
         for target, ids in answers.items():

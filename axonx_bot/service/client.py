@@ -5,9 +5,8 @@ import math
 import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Hashable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache, partial
-from itertools import takewhile
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -19,7 +18,6 @@ from axonx_bot.service.bodies import MAX_ANSWER_MB, OverLimit, parse_body, read_
 from axonx_bot.service.run_ref import LOCAL, RunRef, machine_name, machine_spellings
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.text import literal_start, shorten
-from axonx_bot.support.workers import retried
 from axonx_bot.wording import Words
 
 CALL_SECONDS = 60.0
@@ -28,6 +26,7 @@ LISTING_SECONDS = 600.0
 MACHINES_SECONDS = 60.0
 CATALOG_SECONDS = 60.0
 READ_PAUSES = (0.25, 0.5, 1.0, 2.0, 2.0)
+ACTIVE_STATES = ("queued", "running")  # They are in the order of a run's life, so that none slips between the lists.
 _OWN_401 = re.compile(rb'{"detail": ?"Invalid bearer token"}')
 
 
@@ -40,6 +39,9 @@ class ServiceError(Exception):
 
 class PassingFailure(ServiceError):
     """The same call may well work a moment later."""
+
+    was_retried = False
+    """This keeps one patient read inside another from multiplying the wait."""
 
 
 class ErrorAnswer(ServiceError):
@@ -93,8 +95,16 @@ _adapter = cache(TypeAdapter)
 async def read_patiently[T](read: Callable[[], Awaitable[T]]) -> T:
     """Repeats a read through a failure of a few seconds. It is never for a Job that changes something."""
     deadline = time.monotonic() + sum(READ_PAUSES)  # Reads that each time out get fewer tries.
-    pauses = takewhile(lambda _: time.monotonic() < deadline, READ_PAUSES)
-    return await retried(read, after=PassingFailure, pauses=pauses)
+    pauses, is_last = list(READ_PAUSES), False
+    while True:
+        try:
+            return await read()
+        except PassingFailure as error:
+            error.was_retried |= is_last
+            if error.was_retried:
+                raise
+        await asyncio.sleep(pauses.pop(0))
+        is_last = not pauses or time.monotonic() >= deadline
 
 
 class Service:
@@ -178,6 +188,15 @@ class Service:
             return await self.ask(list[Status], "list_task_statuses", query, target, timeout)
         return [status async for batch in self.listing(target, timeout, **query) for status in batch]
 
+    async def active(self, target: str, detail: str = "summary") -> list[Status]:
+        """Gives the runs that have not ended, but no display replica."""
+        lists = [await self.statuses(target, LOOK_SECONDS, state=state, detail=detail) for state in ACTIVE_STATES]
+        return list({run.ref: run for runs in lists for run in runs if not run.is_replica}.values())
+
+    async def task_ids(self, target: str, timeout: float = CALL_SECONDS) -> list[str]:
+        """Gives the newest first. This is a thirtieth of the size of a listing."""
+        return await self.ask(list[str], "list_task_ids", {}, target, timeout)
+
     async def listing(
         self, target: str, timeout: float = LISTING_SECONDS, **query: str
     ) -> AsyncGenerator[list[Status]]:
@@ -232,7 +251,10 @@ class Service:
         raise ErrorAnswer(self._words("axonx.no_machine", machines=", ".join(map(machine_name, targets))))
 
     async def on_every_machine[T](self, ask: Callable[[str], Awaitable[T]]) -> ByTarget[T]:
-        """Gives each target's answer, or the ServiceError that came in its place."""
+        """Gives each target's answer, or the ServiceError that came in its place. `ask` must only read.
+
+        Every call goes through the service's own machine, so all are asked again after a passing failure of that one.
+        """
 
         async def answer(target: str) -> T | ServiceError:
             try:
@@ -240,8 +262,16 @@ class Service:
             except ServiceError as error:
                 return error
 
+        async def ask_all() -> None:
+            answers.update(zip(targets, await asyncio.gather(*map(answer, targets)), strict=True))
+            if isinstance(error := answers[""], PassingFailure):
+                raise error
+
         targets = await self.targets()
-        return dict(zip(targets, await asyncio.gather(*map(answer, targets)), strict=True))
+        answers: ByTarget[T] = {}
+        with suppress(PassingFailure):
+            await read_patiently(ask_all)
+        return answers
 
     async def _request[T](
         self, answer_type: type[T], verb: str, path: str, timeout: float, target: str = "", **options: Any

@@ -16,7 +16,6 @@ import aiohttp
 import psutil
 
 from axonx_bot.service.client import (
-    LOOK_SECONDS,
     ErrorAnswer,
     NoAnswer,
     Service,
@@ -139,12 +138,11 @@ class _LocalService:
             log.info("Leaving the AxonX service running (pid %d) for a request that it has not answered", process.pid)
             return
         try:
-            # The states are asked for in the order that a Task takes them, so that none slips between the calls.
-            states = [await self._service.statuses("", LOOK_SECONDS, state=state) for state in ("queued", "running")]
+            active = len(await self._service.active(""))
         except ServiceError:
             log.warning("Leaving the AxonX service running (pid %d): it did not say whether Tasks run", process.pid)
             return
-        if active := len({status.run_id for statuses in states for status in statuses}):
+        if active:
             log.info(
                 "Leaving the AxonX service running (pid %d) for its %s", process.pid, counted(active, "active Task")
             )

@@ -5,6 +5,7 @@ its place and its shape, and a new one goes below them all. Lists that grow have
 """
 
 import asyncio
+import math
 import re
 import time
 from collections.abc import Sequence
@@ -39,6 +40,8 @@ ENTRY_BLOCKS = 80
 """A new entry is added only while all of them together take no more blocks than this."""
 OPEN_SECONDS = 3600
 """Slack does not say when Home is closed, so it is kept up to date for this long after its last use."""
+PASSING_SECONDS = 60
+"""Home says for this long that a click met a passing failure of AxonX."""
 
 _PAGER = "pager"
 
@@ -84,10 +87,13 @@ class _Tab:
     """These requests were waiting at the first drawing, so any other is new."""
     oldest: int = 0
     """Waiting requests with a lower number than this are on later pages."""
-    refusals: dict[int, str] = field(default_factory=dict)
-    """Each request's number has the reason why the person's last click on it was refused."""
+    refusals: dict[int, tuple[str, float]] = field(default_factory=dict)
+    """Each request's number has the reason why the person's last click on it was refused, and when that goes."""
     version: object = None
     published: list[Block] = field(default_factory=list)
+
+    def reasons(self) -> dict[int, str]:
+        return {number: reason for number, (reason, until) in self.refusals.items() if time.monotonic() < until}
 
     def numbers(self, title: str) -> set[int]:
         return {number for section, number in self.entries if section == title}
@@ -119,10 +125,11 @@ class Home:
     async def turn_page(self, press: Press) -> None:
         self.open(press.user, int(press.value))
 
-    def pressed(self, user: str, shown: list[Block]) -> None:
+    def pressed(self, user: str, shown: list[Block], value: str) -> None:
         """Notes a click on Home. After a restart or a long rest, the places are read back from what Slack shows."""
         if tab := self._tabs.get(user):
             tab.used_at = time.monotonic()
+            tab.refusals = {number: why for number, why in tab.refusals.items() if not value.startswith(f"{number}:")}
         elif shown[0].get("block_id") == _PAGER:  # An earlier release marked no places, and its Home is left alone.
             tab = self._tabs[user] = _Tab(self._store.now())
             for block in shown:
@@ -130,10 +137,10 @@ class Home:
                     tab.entries.setdefault((found[1], int(found[2])), []).append(block | {"block_id": found[3]})
             self._changes.set()
 
-    def explain(self, user: str, number: int, reason: str) -> bool:
+    def explain(self, user: str, number: int, reason: str, *, is_passing: bool) -> bool:
         """Shows why a click was refused, below that request's buttons. Gives False if the person's Home is not open."""
         if tab := self._tabs.get(user):
-            tab.refusals[number] = reason
+            tab.refusals[number] = reason, time.monotonic() + PASSING_SECONDS if is_passing else math.inf
             self._changes.set()
         return tab is not None
 
@@ -152,7 +159,7 @@ class Home:
         return self._store.requests.pending_versions(), self._store.interactions.edited(), sections
 
     def _own_version(self, tab: _Tab) -> object:
-        return self._store.requests.versions([number for _, number in tab.entries]), dict(tab.refusals)
+        return self._store.requests.versions([number for _, number in tab.entries]), tab.reasons()
 
     async def _publish(self, user: str) -> None:
         """A call that fails leaves the version as it was, so the lane tries again after a rest."""
@@ -221,7 +228,7 @@ class Home:
 
     def _entries(self, tab: _Tab) -> list[Block]:
         """Each block's ID names its place. A refusal stands in for the rule below its entry."""
-        drawn, heading, refusals = [], "", dict(tab.refusals)
+        drawn, heading, refusals = [], "", tab.reasons()
         for (title, number), entry in tab.entries.items():
             if title != heading:
                 drawn.append(blocks.header(self._words(heading := title)))

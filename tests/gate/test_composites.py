@@ -22,6 +22,7 @@ async def test_the_card_names_what_may_be_erased_and_no_other_run_is(world, axon
     await job(axonx, "submit", **held(name))
     assert f"base#slow#{name}" in await command(world, f"submit research_chain task_name={name}")
     release(axonx, name)
+    assert all("state" in query for query in proxy.received["list_task_statuses"]), "a list of all can be too long"
     assert not proxy.received["submit"]
 
 

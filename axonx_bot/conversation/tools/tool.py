@@ -86,7 +86,10 @@ class Tool(ABC):
 
     @abstractmethod
     async def call(self, arguments: dict[str, Any], caller: Caller) -> str:
-        """The message of a Refusal or a ServiceError goes to the model."""
+        """The message of a Refusal or a ServiceError goes to the model. After a PassingFailure it is called again.
+
+        So a tool only reads from AxonX, and leaves a Job that changes something to the gate.
+        """
 
 
 class Arguments(BaseModel):

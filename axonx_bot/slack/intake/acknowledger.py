@@ -21,7 +21,7 @@ from axonx_bot.blockkit.blocks import Block
 from axonx_bot.blockkit.interactions import Form, Handler, Outcome, Press
 from axonx_bot.conversation.reception import MAX_A_MINUTE
 from axonx_bot.ops.recording import Recorder
-from axonx_bot.service import ServiceError
+from axonx_bot.service import PassingFailure, ServiceError, read_patiently
 from axonx_bot.slack.api import Api, SlackErrorAnswer
 from axonx_bot.slack.home import MORE, NEWEST, Home
 from axonx_bot.slack.intake.click_holder import ClickHolder
@@ -46,6 +46,10 @@ type Listener = Callable[..., Awaitable[None]]
 type Answer = Outcome | Refusal
 
 
+class _Outage(Refusal):
+    """Its reason may soon be untrue."""
+
+
 class Acknowledger:
     def __init__(self, store: Store, api: Api, home: Home, words: Words, recorder: Recorder) -> None:
         self._store, self._api, self._words, self._recorder = store, api, words, recorder
@@ -66,7 +70,7 @@ class Acknowledger:
             user, action_id, value = body["user"]["id"], body["actions"][0]["action_id"], body["actions"][0]["value"]
             thread_ts = body["container"].get("thread_ts") or body.get("message", {}).get("thread_ts")
             if body.get("view", {}).get("type") == "home":
-                self._home.pressed(user, body["view"]["blocks"])
+                self._home.pressed(user, body["view"]["blocks"], value)
             payload = {"value": value, "trigger": body["trigger_id"]}
             if body["container"].get("is_ephemeral"):  # Only this address can change such a message.
                 payload["response_url"] = body["response_url"]
@@ -165,7 +169,8 @@ class Acknowledger:
         except Refusal as refusal:
             outcome = refusal
         except ServiceError as error:
-            outcome = Refusal(self._words("click.axonx", error=error))
+            kind = _Outage if isinstance(error, PassingFailure) else Refusal
+            outcome = kind(self._words("click.axonx", error=error))
         except Exception:
             log.exception("An interaction failed")
             outcome = Refusal(self._words("click.failed"))
@@ -177,14 +182,18 @@ class Acknowledger:
         await self._store.patiently(lambda: self._finish(row, outcome))
 
     async def _patiently(self, row: Interaction) -> Outcome:
-        """Runs the handler again until the database takes its writes. If the disk is full, the person is told once."""
+        """Runs the handler again through a brief failure of AxonX, and until the database takes its writes.
+
+        If the disk is full, the person is told once.
+        """
+        handle = partial(read_patiently, partial(self._handlers[row.name], row))
         try:
-            return await self._handlers[row.name](row)
+            return await handle()
         except RetryAfter as later:
             if isinstance(later, CannotWrite) and self._store.faults.disk_error:
                 await self.holder.tell(row, "click.held")
             await asyncio.sleep(later.seconds)
-        return await retried(lambda: self._handlers[row.name](row))
+        return await retried(handle)
 
     def _finish(self, row: Interaction, outcome: Answer) -> None:
         is_shown_in_form = "view" in row.payload and row.id in self._waiting
@@ -201,7 +210,7 @@ class Acknowledger:
         refusal = outcome if isinstance(outcome, Refusal) else self._words.refusal("click.too_slow")
         reason = refusal.reason
         if not row.channel and (number := row.payload.get("value", "").partition(":")[0]).isdecimal():
-            if self._home.explain(row.user, int(number), reason):
+            if self._home.explain(row.user, int(number), reason, is_passing=isinstance(refusal, _Outage)):
                 return {}
             reason = self._words("home.refused", number=number, reason=reason)
         only_for = row.user if row.channel else ""  # A click on Home is in no channel, and gets a direct message.

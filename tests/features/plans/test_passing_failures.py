@@ -3,9 +3,10 @@
 import pytest
 
 from axonx_bot.features.results.store import TRY_SECONDS
+from axonx_bot.service import client
 from tests.features.plans.common import mentions, propose, step
 from tests.features.schedules.test_schedules import DAY, FAILING, daily
-from tests.features.tasks.helpers import approve, files, shows, unique
+from tests.features.tasks.helpers import approve, command, command_card, files, shows, unique
 from tests.gate.common import REFUSED, button_value, click, events, told
 from tests.gate.test_waits import ten_minutes_after
 from tests.world import ALICE, BOB
@@ -52,6 +53,24 @@ async def test_the_agents_read_outlasts_each_kind_of_passing_failure(bot, proxy)
         left = fail_first(proxy, "get_task_definition", status)
         _, result = await bot.use("get_task_definition", task="demo")
         assert "input_schema" in result and not left
+
+
+async def test_a_proposal_and_a_command_outlast_a_passing_failure_and_a_lasting_one_is_asked_about_briefly(bot, proxy):
+    left = fail_first(proxy, "get_task_definition", 503, 401)
+    root, _ = await bot.propose(task="demo", x=1, y=2)
+    assert not left
+    left = fail_first(proxy, "status", 503, 401)
+    await bot.propose("submit_plan", thread=root, title="Fit", steps=[step("fit")])
+    assert not left
+    left = fail_first(proxy, "status", 503, 401)
+    await command_card(bot, "submit demo x=3 y=4")
+    assert not left and bot.store.requests.last_id() == 3 and not proxy.received["submit"]
+    left = fail_first(proxy, "machine_status", 503, 401)
+    assert "CPU" in await command(bot, "machines") and not left
+
+    proxy.outage = lambda job, _: 503 if job == "status" else None
+    assert "503" in await command(bot, "report a#b#c")
+    assert sum(asked["task_id"] == "a#b#c" for asked in proxy.received["status"]) <= len(client.READ_PAUSES) + 1
 
 
 @pytest.mark.slow
