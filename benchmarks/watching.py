@@ -29,9 +29,8 @@ from axonx_bot.wording import Words
 from benchmarks.report import Row
 from benchmarks.rig import WAIT_SECONDS, Rig, answer
 
-SIZES = (10_000, 50_000)
+TASKS = 50_000
 TICK_SECONDS = 0.005
-TASK_SECONDS = 12
 
 
 class _Listener:
@@ -55,11 +54,8 @@ class _Cost:
 
 
 async def measure(rig: Rig) -> list[Row]:
-    return [row for tasks in ((500,) if rig.is_quick else SIZES) for row in await _watch(rig, tasks)]
-
-
-async def _watch(rig: Rig, tasks: int) -> list[Row]:
-    folder, seconds = rig.folder / f"watching-{tasks}", 3 if rig.is_quick else 30
+    tasks, seconds = (500, 3) if rig.is_quick else (TASKS, 15)
+    folder = rig.folder / "watching"
     axonx, listener = ScratchService(folder), _Listener()
     for number in range(tasks):
         state = "succeeded" if number % 20 else "failed"
@@ -74,7 +70,9 @@ async def _watch(rig: Rig, tasks: int) -> list[Row]:
             first_look = await _cost(axonx, _until(store.seen_runs.watched_targets))
             indexing = await _cost(axonx, _until(lambda: not store.ended_runs.count_untraced("", 1)))
             assert store.ended_runs.holder("", "base#demo#run-1").inputs == {"x": 1, "y": 2}
-            polling = await _cost(axonx, asyncio.sleep(seconds))
+            # The second is written just after the IDs were read, so it waits for one whole round of the watcher.
+            await _unseen_run(axonx, listener, "first")
+            polling = await _cost(axonx, _unseen_run(axonx, listener, "second"))
             listing = await _cost(axonx, index.read_listing("", "succeeded"))
             delay = await _delay(axonx, listener)
             watching.cancel()
@@ -96,7 +94,8 @@ async def _watch(rig: Rig, tasks: int) -> list[Row]:
         ),
         Row(f"{at}: the first look", f"{first_look.seconds:.1f} s"),
         Row(f"{at}: until the first index is whole", f"{first_look.seconds + indexing.seconds:.1f} s"),
-        Row(f"{at}: from a Task's success until it is seen", f"{delay:.1f} s"),
+        Row(f"{at}: from a short Task's success until it is seen", f"{delay:.1f} s"),
+        Row(f"{at}: the same for one that AxonX never listed as active", f"{polling.seconds:.1f} s"),
         Row(f"`find_runs` at {tasks:,} finished Tasks: slowest search", f"{search:.2f} s", "", "< 1 s", search < 1),
     ]
 
@@ -104,7 +103,7 @@ async def _watch(rig: Rig, tasks: int) -> list[Row]:
 async def _search(rig: Rig, tasks: int) -> float:
     """Times each search through a real bot, from the model's call until the model has the result."""
     searches: list[tuple[dict[str, Any], int]] = [
-        ({}, tasks + 1),
+        ({}, tasks + 3),
         ({"inputs": {"x": 7}}, 1),
         ({"inputs": {"y": 2}, "task": "run-", "state": "failed"}, tasks // 20),
         ({"who": "me"}, 0),
@@ -120,7 +119,7 @@ async def _search(rig: Rig, tasks: int) -> float:
 
     async with rig.bot(rate_limits=False) as bot:
         with Store.read_only(bot.database) as store:
-            await _until(lambda: store.ended_runs.last_id() > tasks and not store.ended_runs.count_untraced("", 1))
+            await _until(lambda: store.ended_runs.last_id() == tasks + 3 and not store.ended_runs.count_untraced("", 1))
         rig.model.respond = respond
         try:
             await bot.deliver(message := await bot.say("UALICE"))
@@ -165,9 +164,13 @@ async def _cost(axonx: ScratchService, work: Awaitable[object]) -> _Cost:
     return _Cost(spent[0] / (last - began), spent[1] / (last - began), stall, last - began)
 
 
+async def _unseen_run(axonx: ScratchService, listener: _Listener, name: str) -> None:
+    run_id = write_run(axonx.workspace, f"base#demo#{name}", "succeeded")
+    assert (await asyncio.wait_for(listener.ended.get(), WAIT_SECONDS)).run_id == run_id
+
+
 async def _delay(axonx: ScratchService, listener: _Listener) -> float:
-    """The Task outlasts a poll. One that falls between two polls is seen only when the long list is next read."""
-    handle = await asyncio.to_thread(axonx.call, "submit", task="slow", seconds=TASK_SECONDS)
+    handle = await asyncio.to_thread(axonx.call, "submit", task="demo", x=1, y=1)
     status = await asyncio.wait_for(listener.ended.get(), WAIT_SECONDS)
     assert status.run_id == handle["run_id"] and status.finished_at, status
     return time.time() - status.finished_at.timestamp()

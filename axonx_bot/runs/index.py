@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 
 from axonx_bot.runs.recipes import details_of, fingerprint
-from axonx_bot.service import NoAnswer, RunRef, Service, ServiceError, Status, machine_name
+from axonx_bot.service import NoAnswer, RunRef, Service, ServiceError, Status, TooLarge, machine_name
 from axonx_bot.service.client import LISTING_SECONDS, LOOK_SECONDS
 from axonx_bot.store import Store
 from axonx_bot.store.ended_runs import EndedRun
@@ -18,6 +18,7 @@ CATCH_UP_SECONDS = 10.0
 BY_NAME = 100
 """If this many runs lack their details, and a twentieth of all, one full listing is cheaper than asking for each."""
 MOST_READS = 3
+SMALL_INDEX = 1000
 
 
 class RunIndex:
@@ -28,6 +29,20 @@ class RunIndex:
         self._completing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._listed_at: dict[tuple[str, str], float] = {}
         self._failed_reads = Counter[RunRef]()
+
+    @property
+    def is_small(self) -> bool:
+        """Says whether there are so few runs that listing them all is cheap."""
+        return self._runs.last_id() <= SMALL_INDEX
+
+    async def active(self, target: str, *, with_inputs: bool = False) -> list[Status]:
+        """AxonX sorts all its runs to list summaries, but picks out the active ones first for a full listing."""
+        if with_inputs:
+            return await self._service.active(target, "full")
+        if not self.is_small:
+            with suppress(TooLarge):
+                return await self._service.active(target, "full")
+        return await self._service.active(target)
 
     async def catch_up(self, state: str, task_type: str) -> list[str]:
         """Brings in all such runs, and names the machines that were silent or too slow for that."""

@@ -1,26 +1,26 @@
 """Finds each run that has ended, on every machine and whoever started it, for the index and for subscribers.
 
 AxonX cannot list what has changed. So the few active runs are polled often, and one that leaves them is asked for by
-name. The long lists of ended runs only catch what was too short to be seen active, and are read the less often the
-longer they are.
+name. The long lists of ended runs catch deletions and what was too short to be seen active, and are read the less often
+the longer they are. Where that is seldom, the bare list of IDs shows the short runs sooner.
 """
 
 import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from axonx_bot.runs.index import RunIndex
 from axonx_bot.service import ErrorAnswer, NoAnswer, RunRef, Service, ServiceError, Status, TooLarge, machine_name
-from axonx_bot.service.client import LOOK_SECONDS, Unreadable
+from axonx_bot.service.client import LISTING_SECONDS, Unreadable
 from axonx_bot.store import Store
 from axonx_bot.support.workers import LONGEST_REST, Failures, Lanes, RetryAfter
 
 log = logging.getLogger(__name__)
 
-ACTIVE_STATES = ("queued", "running")  # They are in the order of a run's life, so that none slips between the lists.
 ENDED_STATES = ("failed", "cancelled", "succeeded")
 POLL_SECONDS = 1.0
 SILENT_SECONDS = 5.0
@@ -28,8 +28,11 @@ UNHURRIED = 10
 """With no subscriber, a list of ended runs is read at most once in this many polls."""
 LISTED_A_SECOND = 100
 """A list of 10,000 runs is read every 100 s."""
-SORTED_A_SECOND = 10_000
-"""AxonX sorts all its runs even to list the active ones, so each 10,000 add a second between two polls."""
+IDS_A_SECOND = 1000
+"""The IDs of 10,000 runs are read every 10 s. AxonX answers nothing else while it lists them."""
+SCANNED_A_SECOND = 100_000
+"""AxonX goes through all its runs even to list the active ones, so each 100,000 add a second between two polls."""
+MOST_NEW = 200
 CLOCK_SKEW = 86400.0
 
 
@@ -51,6 +54,8 @@ class _Machine:
     """For each state, this says when its list was last read, and how long it was."""
     ended: list[Status] = field(default_factory=list)
     """These runs were seen to end, and wait to be indexed."""
+    newest_id: str = ""
+    ids_read_at: float = field(default_factory=time.monotonic)
 
 
 @dataclass(frozen=True)
@@ -119,12 +124,7 @@ class Watcher:
         await self._index.complete(target)
 
     async def _look(self, target: str, machine: _Machine) -> None:
-        active = {
-            run.ref
-            for state in ACTIVE_STATES
-            for run in await self._service.statuses(target, LOOK_SECONDS, state=state)
-            if not run.is_replica
-        }
+        active = {run.ref for run in await self._index.active(target)}
         machine.active |= active
         since = self._store.seen_runs.watched_since(target)
         if since is None and self._is_wanted():
@@ -145,7 +145,24 @@ class Watcher:
             if state not in machine.listed or time.monotonic() >= _next_listing(*machine.listed[state], since):
                 await self._pass_on(await self._list(target, machine, state, since), since)
         ended = sum(length for _, length in machine.listed.values())
-        await asyncio.sleep(len(active) / LISTED_A_SECOND + ended / SORTED_A_SECOND)
+        if not self._index.is_small and time.monotonic() >= machine.ids_read_at + POLL_SECONDS + ended / IDS_A_SECOND:
+            await self._pass_on(await self._short_runs(target, machine), since)
+        await asyncio.sleep(len(active) / LISTED_A_SECOND + ended / SCANNED_A_SECOND)
+
+    async def _short_runs(self, target: str, machine: _Machine) -> list[Status]:
+        """Gives the ended runs among the newest IDs that the index lacks, or that have moved to the front."""
+        machine.ids_read_at = time.monotonic()
+        ids = (await self._service.task_ids(target, LISTING_SECONDS))[:MOST_NEW]
+        front = ids[: ids.index(machine.newest_id)] if machine.newest_id in ids else []
+        active, found = {run.task_id for run in machine.active}, []
+        for task_id in ids:
+            if task_id not in active and (task_id in front or not self._store.ended_runs.holder(target, task_id)):
+                with suppress(NoAnswer):  # The long list will have it.
+                    run = await self._service.status(task_id, target)
+                    found += [run] if run and not run.is_active and not run.is_replica else []
+        machine.newest_id = ids[0] if ids else ""
+        machine.ended += found
+        return found
 
     async def _list(self, target: str, machine: _Machine, state: str, since: float | None) -> list[Status]:
         """Reads a list of ended runs into the index, and gives those that subscribers have yet to hear of."""

@@ -75,7 +75,7 @@ class Status(Answer):
     """This names the run that the service can cancel: this one, its parent, or none."""
     parent_run_id: str = ""
     is_replica: bool = False
-    """This says whether the run only mirrors a run of another service. Only a summary says so."""
+    """This says whether the run only mirrors a run of another service."""
     created_at: datetime | None = None
     started_at: datetime | None = None
     finished_at: datetime | None = None
@@ -94,7 +94,10 @@ class Status(Answer):
     @model_validator(mode="before")
     @classmethod
     def _on_machine(cls, values: Any, info: ValidationInfo) -> Any:
-        return {**values, "target": info.context} if type(values) is dict and info.context is not None else values
+        if type(values) is not dict or info.context is None:
+            return values
+        # A summary has `is_replica`, and a full status has the `replica` itself.
+        return {"is_replica": values.get("replica") is not None, **values, "target": info.context}
 
     @property
     def ref(self) -> RunRef:

@@ -7,13 +7,15 @@ from contextlib import asynccontextmanager
 import aiohttp
 import pytest
 
-from axonx_bot.runs import watcher
+from axonx_bot.runs import index, watcher
 from axonx_bot.runs.index import RunIndex
 from axonx_bot.runs.watcher import Watcher
 from axonx_bot.service import RunRef, Service
 from axonx_bot.store import Store
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.wording import Words
+
+REPLICA = {"source_revision": "1", "policy_revision": "1", "files": {}}
 
 
 class Listener:
@@ -88,12 +90,39 @@ async def test_each_ending_is_passed_on_once_across_downtime_and_history_never(r
 
 
 async def test_a_run_that_was_seen_active_does_not_wait_for_the_long_list(records, listener, monkeypatch):
-    monkeypatch.setattr(watcher, "_next_listing", lambda _: float("inf"))
+    monkeypatch.setattr(watcher, "_next_listing", lambda *_: float("inf"))
     run_id = records.write("fit", "queued")
     await records.listed()
     async with listener.watching():
         records.write("fit", "succeeded", run_id=run_id)
         await until(lambda: listener.heard == [("fit", "succeeded")])
+
+
+async def test_among_many_runs_a_short_one_and_a_rerun_do_not_wait_for_the_long_list(records, listener, monkeypatch):
+    monkeypatch.setattr(watcher, "_next_listing", lambda *_: float("inf"))
+    monkeypatch.setattr(index, "SMALL_INDEX", -1)
+    records.write("nightly", "succeeded")
+    going = records.write("going", "running")
+    await records.listed()
+    async with listener.watching():
+        records.write("mirror", "failed", replica=REPLICA)
+        records.write("short", "succeeded")
+        await until(lambda: listener.heard)
+        records.write("nightly", "failed")
+        await until(lambda: listener.heard[1:])
+        records.write("going", "cancelled", run_id=going, created_at="2020-01-01T00:00:00Z")
+        await until(lambda: listener.heard[2:])
+    assert listener.heard == [("short", "succeeded"), ("nightly", "failed"), ("going", "cancelled")]
+
+
+async def test_a_display_replica_is_not_indexed_from_a_full_listing(records, listener, monkeypatch):
+    monkeypatch.setattr(index, "BY_NAME", 1)
+    records.write("mirror", "succeeded", replica=REPLICA)
+    own = RunRef("", records.id("own"), records.write("own", "succeeded"))
+    await records.listed()
+    async with listener.watching():
+        await until(lambda: (row := listener.store.ended_runs.of(own)) and row.strategy)
+    assert not listener.store.ended_runs.holder("", records.id("mirror"))
 
 
 async def test_what_ends_while_no_subscriber_wants_it_is_indexed_and_stays_history(records, listener):

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from axonx_bot.actions import Action
@@ -20,17 +21,14 @@ from axonx_bot.features.results.index_search import IndexSearch, Start
 from axonx_bot.features.results.result_order import ResultOrder, ResultSorter
 from axonx_bot.runs.index import CATCH_UP_SECONDS
 from axonx_bot.runs.runs import Runs
-from axonx_bot.runs.watcher import ACTIVE_STATES, ENDED_STATES
+from axonx_bot.runs.watcher import ENDED_STATES
 from axonx_bot.service import RunRef, ServiceError, Status, machine_name
-from axonx_bot.service.client import LOOK_SECONDS
 from axonx_bot.service.run_ref import is_short_name
 from axonx_bot.store.runs import Run
 from axonx_bot.support.text import fold
 
 MAX_GONE = 500
 """The bot looks through this many of its latest runs for those that AxonX no longer lists."""
-SMALL_INDEX = 1000
-"""An index of no more runs than this is brought up to date for each search. A larger one is left to the watcher."""
 MOST_ASKED = 20
 MOST_COMPARED = 2000
 
@@ -105,7 +103,7 @@ class RunSearch:
 
     async def find(self, search: Search, user: str, here: str, page: slice) -> Matches:
         reader, recent = _Reader(user, here), self._store.runs.named_or_latest([], MAX_GONE)
-        answers = await self._service.on_every_machine(lambda target: self._active(target, search))
+        answers = await self._service.on_every_machine(partial(self._index.active, with_inputs=bool(search.inputs)))
         heard = {target: answer for target, answer in answers.items() if not isinstance(answer, ServiceError)}
         if not heard and isinstance(error := answers[""], ServiceError):
             raise error
@@ -131,17 +129,12 @@ class RunSearch:
         """Links to the run's card."""
         return self._link(self._store.threads.get(run.thread_id), self._store.outbox.card_ts(run.thread_id, *run.card))
 
-    async def _active(self, target: str, search: Search) -> list[Status]:
-        detail = "full" if search.inputs else "summary"
-        lists = [await self._service.statuses(target, LOOK_SECONDS, state=s, detail=detail) for s in ACTIVE_STATES]
-        return list({run.ref: run for runs in lists for run in runs if not run.is_replica}.values())
-
     async def _catch_up(self, target: str, recent: Sequence[Run], active: Sequence[Status]) -> str:
-        """Brings in what is cheap to bring in, and says what the index may still lack."""
+        """Brings in what is cheap, and says what the index may still lack. A large index is left to the watcher."""
         rows = self._store.ended_runs
         with suppress(ServiceError, TimeoutError):
             async with asyncio.timeout(CATCH_UP_SECONDS):
-                if rows.last_id() <= SMALL_INDEX:
+                if self._index.is_small:
                     for state in ENDED_STATES:
                         await self._index.read_listing(target, state)
                     await self._index.complete(target)

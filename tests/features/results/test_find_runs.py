@@ -4,7 +4,6 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from axonx_bot.features.results import run_search
 from axonx_bot.features.results.find_runs import read_period
 from axonx_bot.features.results.index_search import IndexSearch
 from axonx_bot.sandbox.model import Step, call
@@ -90,7 +89,7 @@ async def test_a_run_is_found_with_its_inputs_and_its_thread_only_where_that_can
 
 
 async def test_a_large_index_is_searched_as_it_is_and_says_what_it_may_lack(bot, monkeypatch):
-    monkeypatch.setattr(run_search, "SMALL_INDEX", -1)
+    monkeypatch.setattr("axonx_bot.runs.index.SMALL_INDEX", -1)
     name = unique("short")
     await approve(bot, task="demo", x=1, y=2, task_name=name)
     await bot.quiet(tasks=True)
