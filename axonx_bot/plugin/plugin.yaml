@@ -1,0 +1,2 @@
+tasks:
+  import_prices: axonx_bot.plugin.prices.task:ImportPrices
