@@ -1,9 +1,10 @@
 """The four verdicts, and the figures behind each. docs/results.md explains the method."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 
@@ -50,6 +51,11 @@ class Returns:
     days_a_year: float = 252
     risk_free_rate: float = 0.0
     """This is the rate for a year."""
+
+    def between(self, start: int, stop: int | None = None) -> Self:
+        days = slice(start, stop)
+        rank_ic = None if self.rank_ic is None else self.rank_ic[days]
+        return replace(self, net=self.net[days], benchmark=self.benchmark[days], rank_ic=rank_ic)
 
 
 @dataclass(frozen=True)
@@ -133,6 +139,14 @@ def judge(returns: Returns, tries: int) -> Verdict:
     if evidence.regression.t_value > required_t(tries, evidence.days):
         return Verdict(Word.SUPPORTED, Reason.BEATS_LUCK, tries, evidence)
     return Verdict(Word.UNPROVEN, Reason.WITHIN_LUCK if evidence.alpha > 0 else Reason.NO_ALPHA, tries, evidence)
+
+
+def judge_holdout(returns: Returns, first: int, openings: int) -> Verdict:
+    """Judges only the days from the index `first` on, which the search that chose this strategy never saw.
+
+    However long that search was, it is one try there. So the tries are the times that these dates have been opened.
+    """
+    return judge(returns.between(first), openings)
 
 
 def required_t(tries: int, days: int) -> float:
