@@ -48,7 +48,7 @@ def synthetic_prices(
     day, stock = np.nonzero(_quoted(chance, stocks, days, gaps, late, delisted))
     return pl.DataFrame(
         {
-            "date": np.busday_offset(start, np.arange(days), roll="forward")[day],
+            "date": np.busday_offset([start], np.arange(days), roll="forward")[day],
             "symbol": pl.Series([f"S{number + 1:04}" for number in range(stocks)]).gather(stock),
             **{name: values[day, stock].round(4) for name, values in fields.items()},
             "volume": volume[day, stock],

@@ -52,7 +52,7 @@ def with_factor(table: pl.DataFrame) -> pl.DataFrame:
 def prices_table(table: pl.DataFrame) -> pl.DataFrame:
     """A price of 0 stands for none."""
     factor = pl.col("_factor")
-    adjusted = {name: pl.when(pl.col(name) > 0).then(pl.col(name) * factor) for name in PRICES}
+    adjusted: dict[str, pl.Expr] = {name: pl.when(pl.col(name) > 0).then(pl.col(name) * factor) for name in PRICES}
     adjusted["volume"] = pl.col("volume") / factor
     fields = sorted(set(table.columns) - set(_NOT_FIELDS), key=[*adjusted, *table.columns].index)
     return table.select("trade_date", "ts_code", *(adjusted.get(name, pl.col(name)).alias(name) for name in fields))

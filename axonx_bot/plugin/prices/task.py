@@ -1,9 +1,11 @@
 """The Task itself: its inputs, where it may read, and what it publishes."""
 
 from collections.abc import Callable, Iterable
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Literal, Self
 
+import polars as pl
 from axonx.task.contracts import BaseETLOutputParams, BaseETLTask
 from axonx.task.core import BaseInputParams
 from axonx.task.storage.inputs import artifacts
@@ -45,6 +47,8 @@ class ImportPricesOutput(BaseETLOutputParams):
     days: int
     fields: list[str] = Field(description="What a formula can read, as $close.")
     findings: Findings
+    digest: str = Field(description="The same for the same prices, whatever file held them.")
+    file_sha256: str | None
 
 
 class ImportPrices(BaseETLTask):
@@ -56,7 +60,7 @@ class ImportPrices(BaseETLTask):
 
     # The contract's own inputs ask for a folder.
     input_cls = ImportPricesInput  # type: ignore[assignment]
-    output_cls = ImportPricesOutput
+    output_cls = ImportPricesOutput  # type: ignore[assignment]
     input_params: ImportPricesInput
 
     def build_task_steps(self) -> Iterable[Callable[[], None]]:
@@ -68,8 +72,10 @@ class ImportPrices(BaseETLTask):
         if not given.file:
             self.state["quotes"] = read_tushare(self.workspace_path / "tushare")
             return
-        cells = read_cells(self._confined(given.file), given.columns.values(), given.sheet)
+        cells = read_cells(path := self._confined(given.file), given.columns.values(), given.sheet)
         self.state["quotes"] = QuoteReader(cells, given.columns, given.date_order, given.decimal).read()
+        with path.open("rb") as file:
+            self.state["file_sha256"] = file_digest(file, "sha256").hexdigest()
 
     def write_market(self) -> None:
         quotes: Quotes = self.state.pop("quotes")
@@ -88,6 +94,8 @@ class ImportPrices(BaseETLTask):
             feature_columns=prices.columns[2:],
             label_columns=["label_return"],
             findings=examine(quotes, table, quoted, calendar),
+            digest=_digest(prices, quoted.select("can_buy", "can_sell")),
+            file_sha256=self.state.get("file_sha256"),
             artifacts=artifacts(self.task_dir, **paths),
         )
 
@@ -113,3 +121,12 @@ class ImportPrices(BaseETLTask):
         if not path.is_file():
             raise PricesError(f"The workspace has no file {shown(file)}. Attach it, or give its path in the workspace.")
         return path
+
+
+def _digest(*tables: pl.DataFrame) -> str:
+    """Polars' own hashes, and the bytes of its Parquet, can change with its version."""
+    digest = sha256()
+    for column in (table[name] for table in tables for name in sorted(table.columns)):
+        digest.update(column.name.encode())
+        digest.update(column.str.join("\n")[0].encode() if column.dtype == pl.String else column.to_numpy().tobytes())
+    return digest.hexdigest()
