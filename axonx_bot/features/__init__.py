@@ -23,6 +23,23 @@ from axonx_bot.support.redaction import Redactor
 from axonx_bot.support.workers import Lanes
 from axonx_bot.wording import Words
 
+type Lines = Callable[[Words], list[str]]
+"""This gives lines of markup, in the thread's language or in English for the model."""
+
+
+class Remarks:
+    """Lets a feature add lines to what one below it posts: a verdict's `Judgement`, or a plan's ended `Request`."""
+
+    def __init__(self) -> None:
+        self._makers: list[tuple[type, Callable[[Any], Awaitable[Lines]]]] = []
+
+    def add[T](self, about: type[T], make: Callable[[T], Awaitable[Lines]]) -> None:
+        self._makers.append((about, make))
+
+    async def on(self, subject: object) -> Lines:
+        made = [await make(subject) for about, make in self._makers if isinstance(subject, about)]
+        return lambda words: [line for lines in made for line in lines(words)]
+
 
 @dataclass(frozen=True)
 class Context:
@@ -36,6 +53,7 @@ class Context:
     threads: CommandThreads
     redactor: Redactor
     words: Words
+    remarks: Remarks = field(default_factory=Remarks)
 
     def file[F: BotFile](self, model: type[F]) -> F:
         """Gives axonx-bot.yaml as a feature's own model of it, which has that feature's keys."""

@@ -70,16 +70,17 @@ def _with_portfolios(details: Details, universes: Mapping[str, Any]) -> Details:
 
 
 def _kept(name: str, value: Any, redactor: Redactor) -> Any:
-    cleaned = _cleaned(name, value, redactor)
-    text = str(cleaned)
-    return cleaned if len(text) <= KEPT_CHARACTERS else shorten(text, KEPT_CHARACTERS)
+    shown = cleaned_input(name, value, redactor)
+    text = str(shown)
+    return shown if len(text) <= KEPT_CHARACTERS else shorten(text, KEPT_CHARACTERS)
 
 
-def _cleaned(name: str, value: Any, redactor: Redactor) -> Any:
+def cleaned_input(name: str, value: Any, redactor: Redactor) -> Any:
+    """Gives the value without secrets and host paths."""
     if isinstance(value, str):
         return HIDDEN if value and _SECRET_NAME.search(name) else redactor.output(value)
     if isinstance(value, dict):
-        return {redactor.log(key): _cleaned(key, item, redactor) for key, item in value.items()}
+        return {redactor.log(key): cleaned_input(key, item, redactor) for key, item in value.items()}
     if isinstance(value, list):
-        return [_cleaned(name, item, redactor) for item in value]
+        return [cleaned_input(name, item, redactor) for item in value]
     return value

@@ -1,7 +1,7 @@
 """The one place that resolves what a person or the model typed to a run, labels it, and reads its lineage.
 
 A run has three names. Its Task ID and its `task_name` pass to whichever run is next started under them. Its short
-name, such as R41, is its own for good, and also says which machine it is on.
+name, such as R41, is its own for good, and also says which machine it is on. A `Keeper` can give it a fourth.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ from axonx_bot.actions.action import Resolved, Source
 from axonx_bot.actions.submit import source_ids
 from axonx_bot.runs.changed_inputs import Detail, changed_inputs, inputs_line, set_inputs
 from axonx_bot.runs.index import RunIndex
+from axonx_bot.runs.kept import Keeper, KeptRun
 from axonx_bot.runs.labels import Labels, Lineage, labels_of, source_inputs, without_task_names
 from axonx_bot.runs.logs import TaskLogs
 from axonx_bot.runs.table_reader import TableReader
@@ -46,6 +47,7 @@ class Runs:
     ) -> None:
         self._store, self._service, self._words = store, service, words
         self._index, self._redactor = index, redactor
+        self.keeper = Keeper()
         self.logs = TaskLogs(service, redactor, words)
         self.tables = TableReader(service, settings, words)
 
@@ -74,6 +76,20 @@ class Runs:
             raise Refusal(f"No Task has the ID {', '.join(unknown)}")
         return [self._same(run, status) for run, status in zip(runs, statuses, strict=True)]
 
+    async def kept(self, typed: str) -> KeptRun | None:
+        """Gives the bot's copy of the backtest that has this short or lasting name, if AxonX no longer has it."""
+        lasting = self.keeper.named(name := _bare(typed))
+        run = self._store.run_names.run(name) if is_short_name(name) else lasting and lasting.run
+        if not (run and (copy := self.keeper.copy(run))):
+            return None
+        return None if all(await asyncio.gather(*map(self._service.status_of, {run, copy.ref}))) else copy
+
+    async def with_results(self, typed: Sequence[str], machine: str | None) -> list[Status]:
+        """Does as `on_machine`, and gives the bot's copy in place of a backtest that is gone."""
+        copies = [await self.kept(name) for name in typed]
+        others = iter(await self.on_machine([n for n, copy in zip(typed, copies, strict=True) if not copy], machine))
+        return [copy or next(others) for copy in copies]
+
     async def table(self, typed: str, artifact: str, machine: str | None) -> TaskTable:
         """Finds a table for the model, which is told the nearest IDs or names if it gave a wrong one."""
         try:
@@ -97,9 +113,11 @@ class Runs:
         ]
 
     async def named(self, name: str, machine: str | None, planned: Iterable[RunRef] = ()) -> RunRef:
-        """Resolves a short name or a `task_name`. The Tasks in `planned` count although they have yet to start."""
-        if is_short_name(name) and (run := self._store.run_names.run(name)):
-            others = {one.ref for one in self._store.ended_runs.called(name)}
+        """Resolves any name but a Task ID. The Tasks in `planned` count although they have yet to start."""
+        lasting = self.keeper.named(name)
+        if run := self._store.run_names.run(name) if is_short_name(name) else lasting and lasting.run:
+            since = lasting.given_at if lasting else 0
+            others = {one.ref for one in self._store.ended_runs.called(name) if (one.finished_at or 0) >= since}
             others |= {one.ref for one in self._store.runs.active() if fold(one.ref.name) == fold(name)}
             if others := others - {run}:
                 raise await self._ambiguity(name, [run, *sorted(others, key=str)])

@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 from polars.selectors import by_name
 
+from axonx_bot.runs.kept import KeptRun
 from axonx_bot.runs.parquet_copy import write_parquet
 from axonx_bot.runs.table_cache import TableCache
 from axonx_bot.runs.tables import TaskTable
@@ -54,8 +55,11 @@ class TableReader:
         """Gives the named columns of every row. A missing optional column is all null, and a CSV's cells are text."""
         task_id, wanted = table.status.task_id, list(dict.fromkeys([*required, *optional]))
         try:
-            async with self.local_file(table, most_copied or most) as file:
-                found = await asyncio.to_thread(_columns, file, wanted, most + 1)
+            if isinstance(table.status, KeptRun):
+                found = pl.read_parquet(table.status.daily).select(by_name(wanted, require_all=False))
+            else:
+                async with self.local_file(table, most_copied or most) as file:
+                    found = await asyncio.to_thread(_columns, file, wanted, most + 1)
         except (OSError, pl.exceptions.PolarsError, ChildFailed) as error:
             log.warning("Could not read %s: %s", table, error)
             raise self._words.refusal("table.unreadable", name=table.name, task_id=task_id) from None

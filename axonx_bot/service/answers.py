@@ -85,6 +85,8 @@ class Status(Answer):
     children: list[ChildTask] = []
     source: dict[str, Any] = {}
     """This says what started the run, if AxonX did so itself."""
+    is_copy: bool = False
+    """The bot sets this on its own copy of a run, which says nothing of what AxonX has now."""
     unread: str = ""
     """The bot sets this to tell a person why it has only the summary of a run whose details it asked for."""
 

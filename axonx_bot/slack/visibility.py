@@ -24,6 +24,9 @@ class SlackVisibility:
     async def can_see(self, user: str, channel: str) -> bool:
         return bool(await _or_none(self._can_see(user, channel)))
 
+    async def is_public(self, channel: str) -> bool:
+        return not channel.startswith("D") and bool(await _or_none(self._is_public(channel)))
+
     async def fit_to_show(self, channels: Collection[str], user: str, here: str) -> set[str]:
         """Gives `here`, and those of the channels that everyone who reads `here` can see.
 

@@ -142,6 +142,8 @@ class EndedRuns(Table[EndedRun]):
 
     def _add(self, run: Status) -> int:
         ref = run.ref
+        if run.is_copy and (row := self.of(ref)):
+            return row.id
         self.mark_gone(ref.target, ref.task_id)
         self._insert(
             "(target, task_id, run_id) DO UPDATE SET is_gone = 0",

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from axonx_bot.features import Context
+from axonx_bot.features import Context, Lines
 from axonx_bot.features.plans.cards import has_begun, step_label
 from axonx_bot.features.plans.requests import PLAN
 from axonx_bot.features.plans.settings import File
@@ -15,6 +15,7 @@ from axonx_bot.store.runs import RunState
 from axonx_bot.store.steps import Step, StepState
 from axonx_bot.support.text import shorten
 from axonx_bot.support.workers import Lanes, RetryAfter
+from axonx_bot.wording import Words
 
 POSTING_SECONDS = 10.0
 """The agent's turn waits this long for the result to be posted above it."""
@@ -26,6 +27,7 @@ class PlanEndings:
     def __init__(self, context: Context) -> None:
         self._store, self._kinds, self._words = context.store, context.gate.kinds, context.words
         self._reports, self._follow_up = Reports(context), context.file(File).tasks.follow_up
+        self._remarks = context.remarks
         self._drawn: dict[int, list[RunState]] = {}
         self._committed, self._unchanged = self._store.listen(), set[int]()
         self.lanes = Lanes(self._due, self._follow, self._store.listen())
@@ -50,7 +52,8 @@ class PlanEndings:
             self._unchanged.add(request_id)
             return await asyncio.sleep(REST_SECONDS)
         runs = self._succeeded(request) if request.successes else []
-        return self._conclude(request, await self._reports.of_ending(runs, with_outputs=True))
+        result = await self._reports.of_ending(runs, with_outputs=True)
+        return self._conclude(request, result, await self._remarks.on(request))
 
     def _redraw_related(self, request: Request) -> None:
         """The plan that this one continues loses Run the rest, and a request to cancel shows its Tasks' states."""
@@ -81,7 +84,7 @@ class PlanEndings:
         own = [request.runs.get(step.id) for step in request.steps if request.has_succeeded(step)]
         return earlier + [run.ref for run in own if run]
 
-    def _conclude(self, request: Request, result: Report) -> None:
+    def _conclude(self, request: Request, result: Report, remarks: Lines) -> None:
         store, done = self._store, request.successes
         key = "plan.ended" if request.action.starts_task else "plan.cancelled"
         text = self._words(key, number=request.id, done=done, total=len(request.steps))
@@ -89,7 +92,8 @@ class PlanEndings:
         if skipped and request.action.starts_task and not request.stopped_by:
             names = shorten(", ".join(dict.fromkeys(skipped)), 200)
             text += " " + self._words("plan.skipped", count=len(skipped), names=names)
-        news = [
+        text = "\n".join([text, *remarks(self._words)])
+        news = remarks(Words("en")) + [
             f"{_run_name(request, step)}: {shorten(_error(request, step), 1000)}"
             for step in _failures(request)[:MAX_ERRORS]
         ]

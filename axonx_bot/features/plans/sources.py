@@ -32,7 +32,7 @@ async def with_sources_resolved(step: PlanStep, steps: Collection[str], runs: Ru
             faults.append((step.name, refusal.reason))
             return name
         target = target or run.target
-        return name if run.run_id else run.task_id
+        return runs.short_name(run) if run.run_id else run.task_id
 
     async def each_resolved(names: object) -> object:
         return ",".join([await resolved(name) for name in names.split(",")]) if isinstance(names, str) else names

@@ -72,9 +72,9 @@ class Backtests:
         return sizes
 
     async def read(self, run: Status, top_n: int | None = None, benchmark: str = "") -> Backtest:
-        """By default it takes the evaluated size that is nearest to ten, and the first benchmark that is whole."""
+        """By default it takes the size that was saved or else is nearest to ten, and the first whole benchmark."""
         universe, sizes = self._universe(run), self.sizes(run)
-        top_n = usual_size(sizes) if top_n is None else top_n
+        top_n = (self._runs.keeper.top_n(run.ref) or usual_size(sizes)) if top_n is None else top_n
         if top_n not in sizes:
             raise self._words.refusal(
                 "noreport.size", task_id=run.task_id, top_n=top_n, sizes=", ".join(map(str, sizes))

@@ -55,7 +55,7 @@ class ReportCommands:
 
     async def _find(self, task_id: str, machine: str | None) -> Status:
         try:
-            return await self._context.runs.find(task_id, machine)
+            return await self._context.runs.kept(task_id) or await self._context.runs.find(task_id, machine)
         except Refusal as refusal:
             raise Refusal(f"{shorten(task_id, 200)}: {refusal.reason}") from None
 

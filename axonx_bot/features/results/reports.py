@@ -83,7 +83,8 @@ class Reports:
                 state = state_name(engine.state, self._words)
                 raise self._words.refusal("noreport.unfinished", task_id=engine.task_id, state=state)
             backtest = await self._backtests.read(engine, top_n, benchmark)
-            sheets = verdict_sheets(await judge_run(self._context, engine, backtest), self._clean)
+            judgement = await judge_run(self._context, engine, backtest)
+            sheets = verdict_sheets(judgement, self._clean, await self._context.remarks.on(judgement))
             return _headed(sheets, self._runs.short_name(engine.ref))
 
         return await self._finish(read())

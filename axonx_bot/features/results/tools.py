@@ -48,7 +48,7 @@ class PostReport(_Posting[_Run]):
     arguments = _Run
 
     async def run(self, arguments: _Run, caller: Caller) -> str:
-        [run] = await self._runs.on_machine([arguments.task_id], arguments.target)
+        [run] = await self._runs.with_results([arguments.task_id], arguments.target)
         return self._post(await self._reports.report(run), caller)
 
 
@@ -58,7 +58,7 @@ class PostBacktestReport(_Posting[_Backtest]):
     arguments = _Backtest
 
     async def run(self, arguments: _Backtest, caller: Caller) -> str:
-        [run] = await self._runs.on_machine([arguments.task_id], arguments.target)
+        [run] = await self._runs.with_results([arguments.task_id], arguments.target)
         return self._post(await self._reports.report(run, arguments.top_n, arguments.benchmark), caller)
 
 
@@ -68,7 +68,7 @@ class JudgeBacktest(_Posting[_Backtest]):
     arguments = _Backtest
 
     async def run(self, arguments: _Backtest, caller: Caller) -> str:
-        [run] = await self._runs.on_machine([arguments.task_id], arguments.target)
+        [run] = await self._runs.with_results([arguments.task_id], arguments.target)
         return self._post(await self._reports.verdict(run, arguments.top_n, arguments.benchmark), caller)
 
 
@@ -81,7 +81,7 @@ class CompareBacktests(_Posting[_Backtests]):
     arguments = _Backtests
 
     async def run(self, arguments: _Backtests, caller: Caller) -> str:
-        runs = await self._runs.on_machine(arguments.task_ids, arguments.target)
+        runs = await self._runs.with_results(arguments.task_ids, arguments.target)
         return self._post(
             await self._reports.comparison(runs, arguments.top_n, arguments.rank_by, arguments.benchmark), caller
         )

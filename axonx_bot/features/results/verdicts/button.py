@@ -17,7 +17,7 @@ class JudgeButton:
         thread, row = store.threads.at(press.channel, press.thread_ts or ""), store.ended_runs.find(int(row_id))
         if not (thread and row):
             raise words.refusal("click.unknown")
-        if not (run := await context.service.status_of(row.ref)):
+        if not (run := await context.service.status_of(row.ref) or context.runs.keeper.copy(row.ref)):
             raise words.refusal("verdict.run_gone")
         report = await self._reports.verdict(run, int(top_n), benchmark)
         with store.write():

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from axonx_bot.features import Lines
 from axonx_bot.features.results.backtest import Backtest
 from axonx_bot.features.results.cautions import staleness
 from axonx_bot.features.results.chart import Chart
@@ -43,7 +44,7 @@ def suspicion(backtest: Backtest, words: Words) -> list[str]:
     return [_with_reason(verdict, words)] if verdict.word is Word.SUSPECT else []
 
 
-def verdict_sheets(judgement: Judgement, clean: Clean) -> Sheets:
+def verdict_sheets(judgement: Judgement, clean: Clean, remarks: Lines = lambda _: []) -> Sheets:
     run, backtest, tries, verdict = judgement.run, judgement.backtest, judgement.tries, judgement.verdict
     days, evidence = backtest.days, verdict.evidence
 
@@ -60,6 +61,7 @@ def verdict_sheets(judgement: Judgement, clean: Clean) -> Sheets:
             lines.append(words("verdict.partial", count=tries.partial))
         if backtest.incomplete:
             lines.append(words("report.incomplete"))
+        lines += remarks(words)
         if not evidence:
             return [Sheet(run.ref, lines, facts=_facts(judgement))]
         by_year = evidence.alpha_by_year([day.date.year for day in days])
