@@ -55,6 +55,8 @@ def as_text(data: bytes, limit: int) -> Reading:
     found = chardet.detect(data, max_bytes=len(data) or 1, encoding_era=in_use, no_match_encoding="utf-8")
     if not (encoding := found["encoding"]):
         return Reading(problem="file.not_text")
+    if _is_damaged_utf8(data):
+        encoding, found["confidence"] = "utf-8-sig", 1.0
     decoded = data.decode(encoding, errors="replace")
     whole = decoded.replace("\r\n", "\n")
     text = both_ends(whole, limit)
@@ -63,6 +65,13 @@ def as_text(data: bytes, limit: int) -> Reading:
     if whole.isascii() or (len(decoded) < len(data) and found["confidence"] >= chardet.MINIMUM_THRESHOLD):
         return Reading(text, kind, problem)
     return Reading(text, f"{kind}, a guess: characters outside ASCII may be wrong", problem, "file.guessed", encoding)
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """One bad byte makes chardet rule out UTF-8. In any other encoding, most of what is not ASCII would be bad."""
+    text = data.decode(errors="replace")
+    beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
+    return 0 < 4 * text.count("\ufffd") <= beyond_ascii
 
 
 def as_sheets(data: bytes, limit: int) -> Reading:

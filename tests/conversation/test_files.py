@@ -18,6 +18,7 @@ from tests.world import ALICE, BOB
 
 BOOK = "代码,名称,权重\r\n600000,浦发银行,0.0417\r\n"
 LOG = "错误：找不到行情文件\n" * 10
+ERRORS = "The prices for the day could not be found in the table.\n" * 9 + "错误\n"
 KOREAN = "종목,이름,비중\n005930,삼성전자,0.04\n000660,하이닉스,0.02\n"
 
 
@@ -51,11 +52,13 @@ def thin_png(height):
         (BOOK.encode("utf-8-sig"), BOOK),
         (KOREAN.encode("cp949"), KOREAN),
         (LOG.encode()[:-2], LOG[:-2] + "\ufffd"),
+        (LOG.encode() + b"\xff" + LOG.encode(), f"{LOG}\ufffd{LOG}"),
+        ((ERRORS + "\0" + ERRORS).encode().replace(b"\0", b"\xe9"), f"{ERRORS}\ufffd{ERRORS}"),
         (b"step\n" * 50_000 + LOG.encode(), "step\n" * 50_000 + LOG),
         (b"\x1b[1;31mERROR\x1b[0m no data\n", "ERROR no data\n"),
         (b"", ""),
     ],
-    ids=["utf-16", "bom", "korean", "cut", "late chinese", "coloured", "empty"],
+    ids=["utf-16", "bom", "korean", "cut", "bad byte", "bad byte among few", "late chinese", "coloured", "empty"],
 )
 def test_text_is_read_as_it_was_typed_with_no_remark(data, typed):
     reading = as_text(data, 10**6)
@@ -78,10 +81,9 @@ def test_a_short_file_in_an_older_encoding_is_read_as_it_was_typed(typed, encodi
     assert as_text(typed.encode(encoding), 1000).text == typed.replace("\r\n", "\n")
 
 
-@pytest.mark.parametrize("log", [LOG, "The prices for the day could not be found in the table.\n" * 9 + "错误\n"])
-def test_a_log_with_a_bad_byte_is_not_misread_in_silence(log):
+def test_a_guess_at_the_encoding_is_told():
     file = File("F1", "run.log", "text/plain", 0, "", False)
-    attachment = Attachment(file, as_text(log.encode() + b"\xff" + log.encode(), 10**6))
+    attachment = Attachment(file, as_text("Müller,5 €\n".encode("cp1252"), 10**6))
     assert "a guess" in attachment.tagged
     assert f"run.log: I had to guess its encoding, {attachment.reading.encoding}, so" in attachment.remark(Words("en"))
 
