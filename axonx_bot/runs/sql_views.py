@@ -33,7 +33,7 @@ _CONFIG: dict[str, Any] = {
 _CSV = """header=true, skip=0, delim=',', quote='"', escape='"', comment='', sample_size=-1"""
 # A short row is padded with nulls, which DuckDB can do only on one thread.
 _CSV += ", null_padding=true, parallel=false"
-_CSV_NULLS = "nullstr=['', 'NA', 'N/A', '#N/A', '<NA>', 'NaN', 'nan']"
+_MISSING = "'', 'N/A', '#N/A', '<NA>', 'NaN', 'nan'"
 _ZONED = "timestamp with time zone"
 _OFFSET = r"(Z|UTC|[+-]\d\d:?(?:\d\d)?)$"
 
@@ -70,20 +70,23 @@ def open_views(files: Mapping[str, str]) -> tuple[Connection, Zones]:
 
 def _create_view(db: Connection, name: str, file: Path) -> dict[str, str]:
     is_csv = file.suffix == ".csv"
-    source = f"read_csv('{file}', {_CSV}, {_CSV_NULLS})" if is_csv else f"read_parquet('{file}')"
+    source = f"read_csv('{file}', {_CSV}, nullstr=[{_MISSING}, 'NA'])" if is_csv else f"read_parquet('{file}')"
     table = db.sql(f"FROM {source}")
     types = dict(zip(table.columns, table.types, strict=True))
-    values = {column: _finite(quoted(column), kind) for column, kind in types.items()}
-    zoned, zones = [column for column, kind in types.items() if kind.id == _ZONED], {}
-    if zoned and is_csv:
-        # Each cell has its own offset, which only its text keeps.
-        as_text = ", ".join(f"{_text(column)}: 'VARCHAR'" for column in zoned)
-        source = f"read_csv('{file}', {_CSV}, {_CSV_NULLS}, types={{{as_text}}})"
+    values = {column: _finite(f"typed.{quoted(column)}", kind) for column, kind in types.items()}
+    zoned, zones, source = [column for column, kind in types.items() if kind.id == _ZONED], {}, f"{source} AS typed"
+    # Some columns are read a second time, as text. There `NA` is a ticker or a country, and a time keeps its offset.
+    if is_csv and (texts := [column for column, kind in types.items() if kind.id in ("varchar", _ZONED)]):
+        all_text = ", ".join(f"{_text(column)}: 'VARCHAR'" for column in types)
+        written = f"read_csv('{file}', {_CSV}, nullstr=[{_MISSING}], auto_detect=false, columns={{{all_text}}}) written"
+        source += f" POSITIONAL JOIN {written}"
+        values |= {column: f"written.{quoted(column)}" for column in texts}
         for column in zoned:
-            offset = f"regexp_extract({quoted(column)}, ':\\d\\d(?:\\.\\d+)? ?{_OFFSET}', 1)"
-            offsets = db.execute(f"SELECT DISTINCT {offset} AS o FROM {source} WHERE o != '' ORDER BY o").fetchall()
+            time = f"nullif({values[column]}, 'NA')"
+            offset = f"regexp_extract({time}, ':\\d\\d(?:\\.\\d+)? ?{_OFFSET}', 1)"
+            offsets = db.execute(f"SELECT DISTINCT {offset} FROM {written} WHERE {offset} != '' ORDER BY 1").fetchall()
             zones[column] = ", ".join(found for (found,) in offsets)
-            values[column] = f"trim(left({quoted(column)}, len({quoted(column)}) - len({offset})))::TIMESTAMP"
+            values[column] = f"trim(left({time}, len({time}) - len({offset})))::TIMESTAMP"
     elif zoned:
         zones = dict.fromkeys(zoned, "UTC") | {c: zone for c, zone in _parquet_zones(file).items() if c in zoned}
         values |= {column: _local_time(quoted(column), zone) for column, zone in zones.items()}

@@ -150,6 +150,17 @@ def test_nan_and_na_are_null_in_place_in_a_copy_and_in_a_csv_file(files, tmp_pat
         assert sql.select({"t": path}, "SELECT max(held[1].ic) FROM t", 1).rows == [[0.1]]
 
 
+def test_na_among_text_is_a_ticker(files, tmp_path):
+    rows = ["ticker,it's,it's,,ic,at", "NA,NA,a,NA,NA,2024-01-02 09:30:00+08:00", "RY,,NA,b,0.5,NA", "#N/A,nan"]
+    (path := tmp_path / "held.csv").write_text("\r\n".join(rows), encoding="utf-8-sig")
+
+    assert sql.select({"t": str(path)}, "FROM t", 9).rows == [
+        ["NA", "NA", "a", "NA", None, "2024-01-02 09:30:00"],
+        ["RY", None, "NA", "b", 0.5, None],
+        [None] * 6,
+    ]
+
+
 @pytest.mark.parametrize(("zone", "hour"), [("Asia/Shanghai", 16), ("+08:00", 16), ("UTC", 24)])
 def test_midnight_on_the_first_is_in_that_month_and_the_zone_is_named(files, tmp_path, zone, hour):
     midnight = datetime(2024, 1, 31, tzinfo=UTC) + timedelta(hours=hour)
