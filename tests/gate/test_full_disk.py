@@ -13,7 +13,7 @@ from axonx_bot.store import Store
 from axonx_bot.store.held_clicks import RESERVED_BYTES, HeldClick
 from axonx_bot.support.errors import SetupError
 from tests.cli import axonx_bot
-from tests.features.plans.common import propose, step
+from tests.features.plans.common import held_before_second_task, step
 from tests.gate.common import EVE, REFUSED, events, form_fault, open_form, told, typed
 from tests.world import ALICE, BOB
 
@@ -82,13 +82,7 @@ def test_held_clicks_keep_their_last_order_and_say_when_they_are_only_in_memory(
 
 @pytest.mark.parametrize("is_restarted", [False, True])
 async def test_a_stop_that_cannot_be_stored_holds(bot, proxy, caplog, is_restarted):
-    _, card = await propose(bot, FIT, max_parallel=1)
-    first = proxy.spoil("submit", hold=True)
-    await bot.click(ALICE, card, "Approve")
-    await first.reached.wait()
-    second = proxy.spoil("get_task_definition", hold=True)
-    first.release.set()
-    await second.reached.wait()
+    card, second = await held_before_second_task(bot, proxy, FIT)
     await bot.until(lambda: "Stop" in card.buttons)
     bot.slack.retry_delays = ()
     with full_disk():

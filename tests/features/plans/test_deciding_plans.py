@@ -6,7 +6,7 @@ import pytest
 
 from axonx_bot.sandbox.model import call
 from axonx_bot.slack.output import sender
-from tests.features.plans.common import mentions, propose, refusal, show_all, step
+from tests.features.plans.common import held_before_second_task, mentions, propose, refusal, show_all, step
 from tests.features.tasks.helpers import command, command_card, release
 from tests.gate.common import DAVE, EVE, REFUSED, click, edit, events, open_form, told
 from tests.world import ALICE, BOB, CAROL
@@ -122,13 +122,7 @@ async def test_typed_values_keep_their_meaning_and_a_fault_is_in_chinese_under_i
 
 async def test_stop_holds_back_a_step_that_is_in_its_last_check_and_so_does_the_end_of_the_week(bot, proxy):
     for ending in ("The plan was stopped.", "seven days were over"):
-        _, card = await propose(bot, FIT, max_parallel=1)
-        first = proxy.spoil("submit", hold=True)
-        await bot.click(ALICE, card, "Approve")
-        await first.reached.wait()
-        second = proxy.spoil("get_task_definition", hold=True)
-        first.release.set()
-        await second.reached.wait()
+        card, second = await held_before_second_task(bot, proxy, FIT)
         bot.advance(2 * 86400)
         if "stopped" in ending:
             await bot.until(lambda card=card: "Stop" in card.buttons)
