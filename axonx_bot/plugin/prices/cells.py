@@ -60,7 +60,9 @@ def _parquet(path: Path) -> Cells:
         table = pl.read_parquet(path, glob=False)
     except (pl.exceptions.PolarsError, OSError) as error:
         raise PricesError("The Parquet file is damaged or cut short. Save it again.") from error
-    return _cells(table, table.columns, 1)
+    # Lists and bytes are read as a word, and so are reported as any other column that holds no numbers.
+    opaque = [name for name, kind in table.schema.items() if kind.is_nested() or kind == pl.Binary]
+    return _cells(table.with_columns(pl.lit("bytes").alias(name) for name in opaque), table.columns, 1)
 
 
 def _as_utf8(data: bytes) -> bytes:

@@ -22,6 +22,7 @@ class Jump(BaseModel):
 
 
 class Findings(BaseModel):
+    first_symbols: list[str]
     adjusted_by: Literal["adj_close", "adj_factor"] | None
     quotes_without_factor: int
     late_listings: int
@@ -58,6 +59,7 @@ def examine(quotes: Quotes, table: pl.DataFrame, market: pl.DataFrame, calendar:
     jumps = _jumps(table, pl.col("close") * pl.col("_factor"))
     return Findings(
         **counts.row(0, named=True),
+        first_symbols=table["ts_code"].unique(maintain_order=True).head(3).to_list(),
         adjusted_by=None if factor is None else "adj_close" if "adj_close" in table.columns else "adj_factor",
         quotes_without_factor=0 if factor is None else table.select(factor.null_count()).item(),
         jumps=jumps.height,

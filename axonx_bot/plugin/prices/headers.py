@@ -9,11 +9,11 @@ from axonx_bot.plugin.prices.problems import PricesError, listed, shown
 # Where a file has two headers of one field, the earlier one here wins.
 USUAL_HEADERS = {
     "date": "tradedate date tradingdate tradingday tradeday datetime timestamp dates datadate pricedate trddt datum "
-    "交易日期 日期 交易日 交易时间 时间 time day",
+    "交易日期 日期 交易日 交易时间 时间",
     "symbol": "tscode symbol ticker code stockcode stocksymbol tickersymbol instrument stock security asset secid "
-    "orderbookid windcode stkcd permno tic isin ric 股票代码 证券代码 代码 股票 证券 标的 "
+    "orderbookid windcode stkcd permno isin 股票代码 证券代码 代码 股票 证券 标的 "
     "name 股票名称 证券简称 股票简称 名称",
-    "close": "close closeprice closingprice closelast pxlast last lastprice clsprc prc price 收盘价 收盘 今收 价格",
+    "close": "close closeprice closingprice closelast pxlast last lastprice clsprc price 收盘价 收盘 今收 价格",
     "open": "open openprice openingprice pxopen opnprc 开盘价 开盘 今开",
     "high": "high highprice pxhigh hiprc 最高价 最高",
     "low": "low lowprice pxlow loprc 最低价 最低",

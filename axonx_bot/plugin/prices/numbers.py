@@ -17,7 +17,7 @@ _NUMBER = {
 }
 
 
-def is_blank(cells: pl.Series) -> pl.Series:
+def _is_blank(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.String:
         return cells.str.strip_chars().str.contains(_NO_VALUE).fill_null(True)
     return cells.is_nan().fill_null(True) if cells.dtype.is_float() else cells.is_null()
@@ -47,13 +47,13 @@ def numbers(cells: pl.Series, mark: DecimalMark) -> tuple[pl.Series, pl.Series]:
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         values = cells.cast(pl.Float64)
     else:
-        cells = cells.cast(pl.String) if not cells.dtype.is_nested() else cells.is_null().cast(pl.String)
+        cells = cells.cast(pl.String)
         values = cells.cast(pl.Float64, strict=False)
         if mark == "," or values.null_count() > cells.null_count():
             values = _spelled(cells, mark)
     values = values.set(~values.is_finite().fill_null(True), None)
     missing = values.is_null()
-    return values, missing & ~is_blank(cells) if missing.any() else missing
+    return values, missing & ~_is_blank(cells) if missing.any() else missing
 
 
 def _spelled(cells: pl.Series, mark: DecimalMark) -> pl.Series:
@@ -65,5 +65,5 @@ def _spelled(cells: pl.Series, mark: DecimalMark) -> pl.Series:
 
 
 def _digits(cells: pl.Series) -> pl.Series:
-    bare = cells.str.replace_all(_DECORATION, "").str.strip_chars_end("".join(_SCALES))
+    bare = cells.str.normalize("NFKC").str.replace_all(_DECORATION, "").str.strip_chars_end("".join(_SCALES))
     return bare.str.replace(r"^(?:\((.*)\)|−(.*))$", "-${1}${2}")

@@ -10,7 +10,7 @@ import polars as pl
 from axonx_bot.plugin.prices.cells import Cells
 from axonx_bot.plugin.prices.dates import DateOrder, readings, trade_dates
 from axonx_bot.plugin.prices.headers import USUAL_HEADERS, field_name, find_fields, folded, is_row_counter, usual_field
-from axonx_bot.plugin.prices.numbers import DecimalMark, decimal_mark, is_blank, numbers
+from axonx_bot.plugin.prices.numbers import DecimalMark, decimal_mark, numbers
 from axonx_bot.plugin.prices.problems import PricesError, listed, shown
 
 KEYS = ("ts_code", "trade_date")
@@ -49,7 +49,7 @@ class QuoteReader:
 
     def _column_of_dates(self) -> str:
         for cells in self._table:
-            if not cells.dtype.is_float() and not cells.dtype.is_nested():
+            if not cells.dtype.is_float():
                 first = cells.drop_nulls().head(3).cast(pl.String)
                 if len(first) and all(readings(text) and not re.fullmatch(r"\d{5}(\.\d+)?", text) for text in first):
                     return cells.name
@@ -78,7 +78,7 @@ class QuoteReader:
         priced = {name: column for name, column in fields.items() if name not in ("date", "symbol")}
         further = [column for column in headers if column not in fields.values()]
         self._check_distinct([*fields.values(), *further])
-        mark = self._decimal_mark([*priced.values()])
+        mark = self._decimal_mark([*priced.values(), *further])
         values = {name: self._numbers(column, mark) for name, column in priced.items()}
         for column in further:
             name, (read, unread) = field_name(headers[column]), numbers(self._table[column], mark)
@@ -104,13 +104,14 @@ class QuoteReader:
         self._check_distinct(columns)
         mark, dates = self._decimal_mark(columns), self._dates()
         for column in columns:
-            if is_row_counter(header := headers[column]):
-                if not is_blank(self._table[column]).all():
+            header, (values, unread) = headers[column], numbers(self._table[column], mark)
+            if is_row_counter(header) or values.is_null().all():
+                if header or unread.any() or values.is_not_null().any():
                     self._quotes.ignored_columns.append(header or f"#{int(column) + 1}")
                 continue
             name, symbol = _field_and_symbol(header)
             stock = stocks.setdefault(symbol, {ROW: self._rows, "trade_date": dates})
-            stock[name] = self._numbers(column, mark, f" If each row is one stock's: {_NAME_THEM}")
+            stock[name] = self._numbers(column, mark) if unread.any() else values
         if not any("close" in stock or "adj_close" in stock for stock in stocks.values()):
             raise PricesError(f"None of {listed([*headers.values()])} is known as the close. {_NAME_THEM}")
         symbols = _symbols(pl.Series(list(stocks)))
@@ -133,12 +134,12 @@ class QuoteReader:
     def _decimal_mark(self, columns: list[str]) -> DecimalMark:
         return self._mark or decimal_mark([self._table[each] for each in columns], self._rows, self._cells.separator)
 
-    def _numbers(self, column: str, mark: DecimalMark, hint: str = "") -> pl.Series:
+    def _numbers(self, column: str, mark: DecimalMark) -> pl.Series:
         values, unread = numbers(cells := self._table[column], mark)
         if unread.any():
             raise PricesError(
                 f"Row {self._rows.filter(unread)[0]} has {shown(cells.filter(unread)[0])} under "
-                f"{shown(self._cells.headers[column])}. Write a number such as 12{mark}5, or leave it empty.{hint}"
+                f"{shown(self._cells.headers[column])}. Write a number such as 12{mark}5, or leave it empty."
             )
         return values
 
