@@ -15,6 +15,7 @@ from axonx_bot.features.results.chart import DRAWING_TURNS, draw_chart
 from axonx_bot.features.results.comparison import RANKINGS, Candidate, compare
 from axonx_bot.features.results.comparison_sheet import ComparisonSheet
 from axonx_bot.features.results.posting import File, Report
+from axonx_bot.features.results.prices_sheet import is_import, prices_sheets
 from axonx_bot.features.results.run_table import MAX_RUNS, metrics_sheets
 from axonx_bot.features.results.sheet import Sheet, Sheets, quoted, state_name
 from axonx_bot.features.results.store import Debt
@@ -50,7 +51,7 @@ def has_report(status: Status) -> bool:
     if status.children:
         return True
     return status.state == "succeeded" and (
-        status.task_type == "backtest" or is_training(status) or is_analysis(status)
+        status.task_type == "backtest" or is_training(status) or is_analysis(status) or is_import(status)
     )
 
 
@@ -121,6 +122,14 @@ class Reports:
         found = [status for run in runs if (status := await self._service.status_of(run))]
         if not found:
             return Report(problem=self._words("log.gone") if runs else "")
+        # A warning about the prices belongs above any result that rests on them.
+        reports = [await self.report(status) for status in found if is_import(status)]
+        if others := [status for status in found if not is_import(status)]:
+            reports.append(await self._result(others, with_outputs))
+        messages = [message for report in reports for message in report.messages]
+        return Report(messages, "\n\n".join(report.figures for report in reports if report.figures))
+
+    async def _result(self, found: Sequence[Status], with_outputs: bool) -> Report:
         if len(backtests := list(filter(_is_backtest, found))) > 1:
             return await self.comparison(backtests)
         if len(alike := [status for status in found if status.reg_name == found[-1].reg_name]) > 1:
@@ -145,6 +154,8 @@ class Reports:
             sheets = await training_sheets(reader, status, clean)
         elif is_analysis(status):
             sheets = await analysis_sheets(reader, status, clean)
+        elif is_import(status):
+            sheets = prices_sheets(status, clean)
         else:
             sheets = outputs_sheets(status, clean)
         inputs = await self._set_inputs(status)

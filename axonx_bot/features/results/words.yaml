@@ -16,6 +16,53 @@ query.sql: ["The query for that result:", "该结果所用的查询："]
 query.zone: ["{column} is local time in {zone}", "{column} 是 {zone} 的当地时间"]
 query.columns: ["Only the first {shown} of {total} columns fit.", "共 {total} 列，仅显示前 {shown} 列。"]
 
+prices.title: ["Prices `{task_id}`", "行情 `{task_id}`"]
+prices.size:
+  - "{stocks:stock|stocks} ({symbols}) over {days:,} days, {start} to {end}."
+  - "{stocks} 只股票（{symbols}），{days:,} 个交易日，{start} 至 {end}。"
+prices.fields: ["Fields for formulas: {fields}", "公式可用的字段：{fields}"]
+prices.no_gaps: ["No gaps.", "没有缺口。"]
+prices.gaps:
+  - "Gaps: {gaps:day|days} in {stocks_with_gaps:stock|stocks}, treated as suspensions."
+  - "缺口：{stocks_with_gaps} 只股票共 {gaps} 天，按停牌处理。"
+prices.listings:
+  - "Listed late: {late_listings:,}. Delisted: {delistings:,}."
+  - "中途上市 {late_listings:,} 只，退市 {delistings:,} 只。"
+prices.adjusted: ["Prices are adjusted from each stock's first day on.", "价格已从每只股票的首日起后复权。"]
+prices.as_given: ["Prices are taken as already adjusted.", "价格视为已复权。"]
+prices.no_jumps: ["No move looks like a split.", "没有疑似拆股的跳变。"]
+prices.limits:
+  - "{limit_ups:limit-up|limit-ups} cannot be bought, and {limit_downs:limit-down|limit-downs} cannot be sold."
+  - "{limit_ups} 次涨停不可买入，{limit_downs} 次跌停不可卖出。"
+prices.no_price: ["Left out {count:row|rows} with no close.", "略去了 {count} 行没有收盘价的数据。"]
+prices.no_trade:
+  - "Left out {count:row|rows} with no volume and an unchanged close."
+  - "略去了 {count} 行无成交且收盘价未变的数据。"
+prices.repeated: ["Left out {count:repeated row|repeated rows}.", "略去了 {count} 行重复的数据。"]
+prices.text: ["Left out {count:row|rows} with only text.", "略去了 {count} 行只有文字的内容。"]
+prices.ignored: ["Columns not read as numbers: {columns}", "未作为数值读取的列：{columns}"]
+prices.survivors:
+  - "⚠️ Every stock lasts to the end. If these are only the survivors, any backtest on them flatters, and its verdict cannot see that."
+  - "⚠️ 所有股票都存续到最后一天。如果这些只是幸存者，任何回测都会偏乐观，而判定无法察觉这一点。"
+prices.jumps:
+  - "⚠️ {count:jump looks like an unadjusted split|jumps look like unadjusted splits}, the largest first: {largest}. A backtest counts each as a real return. If it is not, add an adjusted close or a factor."
+  - "⚠️ 有 {count} 处跳变疑似未复权的拆股，最大的是：{largest}。回测会把它们当作真实收益；若并非如此，请加上复权收盘价或复权因子。"
+prices.adjusted_twice:
+  - "⚠️ Adjusting added jumps. If the closes were already adjusted, remove the factor's column."
+  - "⚠️ 复权后跳变反而更多。如果收盘价已经复权，请删去复权因子一列。"
+prices.without_factor:
+  - "⚠️ For {quotes_without_factor:quote|quotes} with no adjustment, the stock's last one was kept."
+  - "⚠️ 有 {quotes_without_factor} 条行情缺少复权数据，沿用了该股票之前的复权因子。"
+prices.without_limits:
+  - "⚠️ For {quotes_without_limits:quote|quotes} the price limits are unknown, so a limit-up there can be bought. Tushare has them as `stk_limit`."
+  - "⚠️ 有 {quotes_without_limits} 条行情缺少涨跌停价，这些日子的涨停仍可买入。Tushare 的 `stk_limit` 提供涨跌停价。"
+prices.not_daily:
+  - "⚠️ The dates are about {usual_step_days} days apart. Windows count rows, and yearly figures are wrong unless the backtest's `annualization_days` is the number of rows in a year."
+  - "⚠️ 日期间隔约为 {usual_step_days} 天。窗口按行计数；除非把回测的 `annualization_days` 设为每年的行数，否则年化数字有误。"
+prices.hole:
+  - "⚠️ No stock has a price in the {days:,} days before {end}. A backtest counts that as one day."
+  - "⚠️ {end} 之前的 {days:,} 天里没有任何行情，回测会把这段时间当作一天。"
+
 report.title: ["Backtest `{task_id}`", "回测 `{task_id}`"]
 report.training: ["Training `{task_id}`", "训练 `{task_id}`"]
 report.analysis: ["Factor analysis `{task_id}`", "因子分析 `{task_id}`"]
