@@ -29,6 +29,7 @@ from claude_agent_sdk import (
 
 from axonx_bot.agent.config import WHERE, AgentConfig
 from axonx_bot.agent.prices import Prices
+from axonx_bot.service.plugins import clash_here
 from axonx_bot.settings import Settings
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.text import well_formed
@@ -102,7 +103,7 @@ class AgentComponent:
             self._component = cast(ClaudeAgentComponent, self._application.context.components["agent"]["default"])
             self._options = _completed(self._component._build_options(session_id="", resume=False, depth=0), self.cwd)
         except (TypeError, ValueError, OSError, KeyError, RecursionError) as error:
-            raise SetupError(f"{WHERE}: {error}") from error
+            raise SetupError(clash_here() or f"{WHERE}: {error}") from error
         if max(map(ord, str(self.cwd))) > 0xFFFF:
             # The SDK and the CLI would file this folder's sessions under different names.
             await self._application.close()

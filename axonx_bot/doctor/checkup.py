@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from axonx_bot.actions.patterns import ANYTHING, matches
@@ -20,6 +21,7 @@ from axonx_bot.ops.recording import Recorder
 from axonx_bot.service import ErrorAnswer, Service, ServiceError, Unauthorized, compatibility, connect
 from axonx_bot.service.client import CALL_SECONDS
 from axonx_bot.service.launcher import TOKEN_FILE
+from axonx_bot.service.plugins import lack, plugins_on
 from axonx_bot.settings import Settings
 from axonx_bot.slack.api import AGENT_SCOPE, SCOPES, Api, Identity, open_api
 from axonx_bot.slack.directory import SlackDirectory
@@ -158,6 +160,7 @@ class Doctor:
             if not mismatch:
                 self._report("ok", "AxonX", f"answers and fits, with {len(catalog)} Jobs")
             await self._targets(service)
+            await self._own_tasks(service)
             is_shared = await self._shares_workspace(service)
             await self._rules(service, [job for kind in bot.context.gate.kinds for job in kind.rule_jobs])
             for check in bot.features.checks.values():
@@ -181,6 +184,12 @@ class Doctor:
                 self._report(
                     "note" if found else "ok", f"Target {target}", f"not checked: {found}" if found else "fits"
                 )
+
+    async def _own_tasks(self, service: Service) -> None:
+        """A machine that gives no answer, or has a clash, has been named above."""
+        for target, found in (await service.on_every_machine(partial(plugins_on, service))).items():
+            if isinstance(found, list) and (lacking := lack(found)):
+                self._report("note", f"Target {target}" if target else "AxonX", lacking)
 
     async def _rules(self, service: Service, other_jobs: list[str]) -> None:
         """A misspelt name makes a rule that never applies. It is only a note, since a tool or a target may have it."""

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from axonx_bot.service.client import LOOK_SECONDS, ErrorAnswer, Service, ServiceError, Unreadable
+from axonx_bot.service.plugins import clash, plugins_on
 from axonx_bot.settings.axonx_config import AXONX_VERSION, INSTALL_AXONX
 from axonx_bot.support.errors import SetupError
 from axonx_bot.support.text import literal_start
@@ -44,6 +45,8 @@ async def mismatch(service: Service, target: str) -> Mismatch | None:
         )
     if missing:
         return Mismatch(f"{where} has no Job named {missing}; let its config extend `default`, or {fix}")
+    if found := clash(await plugins_on(service, target) or []):
+        return Mismatch(f"{where} has a clash of names. {found}")
     return None
 
 

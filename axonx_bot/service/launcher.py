@@ -23,6 +23,7 @@ from axonx_bot.service.client import (
     Unauthorized,
     Unreachable,
 )
+from axonx_bot.service.plugins import clash_here
 from axonx_bot.settings import Settings
 from axonx_bot.support import processes
 from axonx_bot.support.errors import SetupError
@@ -86,7 +87,7 @@ class _LocalService:
         child = self._spawn()
         try:
             if not await self._answers():
-                raise SetupError(f"The AxonX service did not start; read {self._log}")
+                raise SetupError(clash_here() or f"The AxonX service did not start; read {self._log}")
         except BaseException as error:
             child.kill()  # It has taken no Task yet.
             child.wait()
