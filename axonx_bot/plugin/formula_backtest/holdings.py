@@ -1,0 +1,47 @@
+"""The two hooks by which AxonX's engine asks what becomes of a holding."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class KeepWhileInTop:
+    """Without a policy the engine sells every holding when its days are up, and pays to buy it back."""
+
+    holding_days: int
+
+    def replacement_limit(self, n: int) -> int:
+        return n
+
+    def should_exit(self, *, rank: int | None, age: int, n: int) -> bool:
+        return age % self.holding_days == 0 and (rank is None or rank > n)
+
+
+class Delistings:
+    """Turns a holding whose quotes have ended for good into cash at its last price.
+
+    The engine would keep it, and its place in the Top N, for ever.
+    """
+
+    pending_cash = 0.0
+    successors = frozenset[str]()
+
+    def __init__(self) -> None:
+        self.counts = Counter[int]()
+        self._top_n = 0
+
+    def reset(self, top_n: int) -> None:
+        self._top_n = top_n
+
+    def apply(self, day: str, time: str, book: dict[str, Any], cash: float, quotes: Mapping[str, Any]) -> float:
+        """A stock that is only suspended still has a row among the quotes."""
+        for code in [code for code in book if code not in quotes]:
+            holding = book.pop(code)
+            cash += holding["units"] * holding["mark"]
+            self.counts[self._top_n] += 1
+        return cash
+
+    def blocked(self, code: str) -> bool:
+        return False
