@@ -13,7 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from axonx_bot.actions.schemas import fields, with_defaults
+from axonx_bot.actions.schemas import fields, formula_names, with_defaults
 from axonx_bot.blockkit.arguments import argument_lines, brief_arguments, whole_arguments
 from axonx_bot.blockkit.blocks import Block
 from axonx_bot.service import RunRef, Service, Status
@@ -176,7 +176,7 @@ class Action:
 
     def draw(self) -> tuple[list[Block], bool]:
         """Gives its blocks on a card, and whether they leave out anything that `draw_whole` has."""
-        return brief_arguments(self.arguments)
+        return brief_arguments(self.arguments, uncut=formula_names(self.schema))
 
     def draw_whole(self) -> list[Block]:
         return whole_arguments(self.arguments)

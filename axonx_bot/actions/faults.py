@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, islice
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 
 from axonx_bot.actions.schemas import Schema
+from axonx_bot.plugin import formulas
 from axonx_bot.support.text import literal, literal_start, shorten, visible
 from axonx_bot.wording import Words
 
@@ -38,6 +39,10 @@ _LIMIT_PHRASES = {
 }
 _WRONG_KIND = ("type", "enum", "const")
 _PYDANTIC_ERROR = re.compile(r"\n(?:(\S+)\n)?  (?:Value error, |Assertion failed, )?(\S(?:.|\n(?=\S))*?) \[type=")
+_FORMATS = FormatChecker(formats=())
+_FORMATS.checks(formulas.FORMAT, formulas.FormulaError)(
+    lambda text: not isinstance(text, str) or bool(formulas.parse(text))
+)
 
 type _Fault = tuple[tuple[str | int, ...], str]
 """A fault is the path to a value, and a sentence about that value."""
@@ -45,7 +50,7 @@ type _Fault = tuple[tuple[str | int, ...], str]
 
 def schema_faults(values: Mapping[str, Any], schema: Schema, words: Words) -> dict[str, str]:
     """Says what is wrong with each argument. A fault of no single argument is under the empty name."""
-    errors = islice(Draft202012Validator(schema).iter_errors(dict(values)), MAX_FAULTS)
+    errors = islice(Draft202012Validator(schema, format_checker=_FORMATS).iter_errors(dict(values)), MAX_FAULTS)
     by_path: dict[tuple[str | int, ...], str] = {}
     for path, sentence in islice(_faults(errors, words), MAX_FAULTS):
         by_path.setdefault(path, sentence)
@@ -76,6 +81,8 @@ def _faults(errors: Iterable[ValidationError], words: Words) -> Iterator[_Fault]
             yield from (((*path, name), words("schema.required")) for name in limit if name not in given)
         elif keyword == "additionalProperties":
             yield from _unknown_names(error, words)
+        elif isinstance(error.cause, formulas.FormulaError):
+            yield path, visible(error.cause.worded(words))
         elif keyword in _WRONG_KIND:
             yield path, _wrong_kind([error], words)
         elif keyword in ("anyOf", "oneOf") and error.context:

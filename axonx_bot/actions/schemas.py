@@ -5,6 +5,8 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
+from axonx_bot.plugin.formulas import FORMAT
+
 type Schema = Mapping[str, Any]
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -13,6 +15,10 @@ BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, 
 def fields(schema: Schema, root: Schema | None = None) -> dict[str, dict[str, Any]]:
     """Gives an object's properties, each with its reference followed and "or null" taken off."""
     return {name: _plain(field, root or schema) for name, field in schema.get("properties", {}).items()}
+
+
+def formula_names(schema: Schema) -> list[str]:
+    return [name for name, field in fields(schema).items() if field.get("format") == FORMAT]
 
 
 def with_defaults(values: Mapping[str, Any], schema: Schema, hidden: object = None) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Draws an action's arguments, so that each value's type and its every character can be read."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -16,10 +16,10 @@ MAX_TEXT_BLOCKS = 3
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 
 
-def brief_arguments(arguments: Mapping[str, Any]) -> tuple[list[Block], bool]:
-    """Gives as much as fits a card, and whether anything is left out."""
-    lines, texts = _split(arguments)
-    shown = whole_entries(_split(arguments, MAX_LINE)[0], "\n", MAX_ARGUMENTS)
+def brief_arguments(arguments: Mapping[str, Any], uncut: Collection[str] = ()) -> tuple[list[Block], bool]:
+    """Gives as much as fits a card, and whether anything is left out. A long text named in `uncut` gets a block."""
+    lines, texts = _split(arguments, uncut=uncut)
+    shown = whole_entries(_split(arguments, MAX_LINE, uncut)[0], "\n", MAX_ARGUMENTS)
     drawn = [blocks.preformatted(shown)] if shown else []
     for name, text in texts.items():
         drawn += [blocks.small_plain(f"{name}:"), blocks.preformatted(shorten(text, MAX_ARGUMENTS))]
@@ -41,16 +41,21 @@ def whole_entries(entries: Sequence[str], separator: str, limit: int) -> str:
     return separator.join([*kept, "…"] if len(kept) < len(entries) else kept)
 
 
-def _split(arguments: Mapping[str, Any], width: int | None = None) -> tuple[list[str], dict[str, str]]:
+def _split(
+    arguments: Mapping[str, Any], width: int | None = None, uncut: Collection[str] = ()
+) -> tuple[list[str], dict[str, str]]:
     """Text of several lines, such as code, gets a block of its own, where no line can pass for another argument."""
-    names = [name for name, value in arguments.items() if isinstance(value, str) and _is_block(value)][:MAX_TEXT_BLOCKS]
+    names = [name for name, value in arguments.items() if isinstance(value, str) and _is_block(value, name in uncut)][
+        :MAX_TEXT_BLOCKS
+    ]
     texts = {_name(name): "\n".join(map(visible, arguments[name].split("\n"))) for name in names}
     return argument_lines({name: value for name, value in arguments.items() if name not in names}, width), texts
 
 
-def _is_block(text: str) -> bool:
+def _is_block(text: str, is_uncut: bool) -> bool:
     """A long run of empty lines could push the rest out of sight, so such text stays on one line."""
-    return "\n" in text.strip() and not re.search(r"(?:\n *){5}", text)
+    needs_room = "\n" in text.strip() or (is_uncut and len(literal(text)) > MAX_LINE)
+    return needs_room and not re.search(r"(?:\n *){5}", text)
 
 
 def _name(name: str) -> str:

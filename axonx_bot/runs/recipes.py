@@ -8,6 +8,7 @@ from datetime import date
 from hashlib import sha256
 from typing import Any
 
+from axonx_bot.plugin.formulas import canonical
 from axonx_bot.service import Status
 from axonx_bot.store.ended_runs import Details
 from axonx_bot.support.redaction import HIDDEN, Redactor
@@ -38,6 +39,8 @@ def details_of(run: Status, redactor: Redactor) -> Details:
     given.pop("task_name", None)
     ignored = EVALUATION_INPUTS | WINDOW_INPUTS if run.ref.task_type in WINDOWED_TYPES else EVALUATION_INPUTS
     recipe = {name: value for name, value in given.items() if name not in ignored and value is not None}
+    if isinstance(recipe.get("formula"), str):
+        recipe["formula"] = canonical(recipe["formula"])
     revision = _signal_revision(run)
     details = Details(
         inputs={name: _kept(name, value, redactor) for name, value in given.items()},

@@ -15,7 +15,11 @@ from axonx_bot.support.text import counted
 
 LANGUAGES = ("en", "zh")
 _FOLDER = Path(__file__).parent
-FILES = [*_FOLDER.glob("*.yaml"), *_FOLDER.parent.glob("features/**/words.yaml")]
+FILES = [
+    *_FOLDER.glob("*.yaml"),
+    *_FOLDER.parent.glob("features/**/words.yaml"),
+    _FOLDER.parent / "plugin/formulas/words.yaml",
+]
 PHRASES: dict[str, list[str]] = {
     key: phrase for file in FILES for key, phrase in yaml.safe_load(file.read_text(encoding="utf-8")).items()
 }

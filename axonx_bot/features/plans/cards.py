@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from axonx_bot.actions.schemas import formula_names
 from axonx_bot.blockkit import blocks, forms
 from axonx_bot.blockkit.arguments import argument_lines, whole_arguments
 from axonx_bot.blockkit.blocks import Block, code
@@ -18,6 +19,8 @@ from axonx_bot.wording import Words
 
 MAX_STEPS = 10
 MAX_STEP_CHARS = 600
+MAX_FORMULA_CHARS = 4000
+"""The steps that have formulas share this much more room, since a formula is what a person approves."""
 MAX_BOARD_CHARS = 8000  # Slack refuses a message of about 13,000 characters.
 
 type Targets = Mapping[int, RunState]
@@ -44,12 +47,14 @@ def step_label(request: Request, step: Step) -> str:
 def outline(request: Request, plan: Plan, words: Words) -> tuple[list[Block], bool]:
     """Draws each step's inputs and sweep, and says whether anything had to be left out."""
     drawn, steps = [], _in_order(request, plan)
-    is_cut = len(steps) > MAX_STEPS
+    is_cut, spare = len(steps) > MAX_STEPS, MAX_FORMULA_CHARS if len(steps) <= MAX_STEPS // 2 else 0
+    with_formulas = {one.name for one in request.steps if formula_names(one.action.schema)}
     for number, step in enumerate(steps[:MAX_STEPS], start=1):
         drawn.append(blocks.markup(_heading(request, number, step, words)))
         if text := "\n".join([*argument_lines(step.inputs), *_sweep_lines(step, words)]):
-            drawn.append(blocks.preformatted(shorten(text, MAX_STEP_CHARS)))
-            is_cut |= len(text) > MAX_STEP_CHARS
+            room = MAX_STEP_CHARS + (spare // len(with_formulas) if step.name in with_formulas else 0)
+            drawn += blocks.long_preformatted(shorten(text, room))
+            is_cut |= len(text) > room
     if len(steps) > MAX_STEPS:
         drawn.append(blocks.small_plain(words("list.more", count=len(steps) - MAX_STEPS)))
     return drawn, is_cut

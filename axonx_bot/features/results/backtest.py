@@ -10,6 +10,7 @@ import polars as pl
 
 from axonx_bot.features import Context
 from axonx_bot.features.results.figures import Day, covers_nearly_all, finite
+from axonx_bot.features.results.formula_runs import FormulaRun, formula_run
 from axonx_bot.runs.tables import TaskTable, tables_of
 from axonx_bot.service import ServiceError, Status, read_patiently
 from axonx_bot.support.refusals import Refusal
@@ -40,6 +41,7 @@ class Backtest:
     holding_days: float | None = None
     repeated_on: date | None = None
     """The run repeats by itself, ran on this day, and has no end date, so its data was meant to be fresh."""
+    formula: FormulaRun | None = None
 
 
 def has_backtest(status: Status) -> bool:
@@ -99,11 +101,12 @@ class Backtests:
             other_benchmarks=[label for column, label in self._benchmarks(run, "").items() if column != chosen],
             holding_days=finite(settings.get("holding_days")),
             repeated_on=run.created_at.date() if is_to_date and run.created_at else None,
+            formula=formula_run(run, top_n),
         )
 
     async def bought_back(self, run: Status, backtest: Backtest) -> float | None:
         """Gives the share of all fees that went on selling a stock and buying it back that day, or None if unknown."""
-        if not (backtest.holding_days and any(backtest.costs)):
+        if backtest.formula or not (backtest.holding_days and any(backtest.costs)):
             return 0.0
         columns = ["top_n", "trade_date", "ts_code", "side", "notional", "fee"]
         try:

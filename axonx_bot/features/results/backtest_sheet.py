@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from axonx_bot.features.results.backtest import USUAL_YEAR, Backtest
-from axonx_bot.features.results.cautions import buying_back, cautions, other_benchmarks, staleness
+from axonx_bot.features.results.cautions import buying_back, cautions, formula_lines, other_benchmarks, staleness
 from axonx_bot.features.results.chart import Chart
 from axonx_bot.features.results.figures import Day, benchmark_curve, compound, drawdowns, figures_of
 from axonx_bot.features.results.sheet import NONE, Sheet, Sheets, decimal, percent
@@ -53,7 +53,11 @@ def backtest_sheets(judgement: Judgement, bought_back: float | None, clean: Clea
             *other_benchmarks(backtest, clean, words),
         ]
         sheet = Sheet(status.ref, [words("report.title", task_id=status.task_id), *notes], table, chart)
-        return [led_by_verdict(sheet, judgement, words).led_by(*staleness(backtest, words))]
+        return [
+            led_by_verdict(sheet, judgement, words).led_by(
+                *formula_lines(backtest, clean, words), *staleness(backtest, words)
+            )
+        ]
 
     return sheets
 

@@ -5,8 +5,10 @@ from itertools import pairwise
 
 from axonx_bot.features.results.backtest import Backtest
 from axonx_bot.features.results.figures import Day, benchmark_days, matched_days, varies
+from axonx_bot.features.results.formula_runs import FormulaRun
 from axonx_bot.features.results.sheet import percent, quoted
 from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS
+from axonx_bot.plugin.formulas.syntax import MAX_CHARACTERS
 from axonx_bot.support.outline import Clean, one_line
 from axonx_bot.wording import Words
 
@@ -15,6 +17,7 @@ FRESH_DAYS = 4
 QUIET_DAYS = 5
 """This many days with no signal or no holding are not worth a caution."""
 IDLE_SHARE = 0.05
+TIED_SHARE = 0.2
 
 
 def staleness(backtest: Backtest, words: Words) -> list[str]:
@@ -42,7 +45,26 @@ def cautions(backtest: Backtest, words: Words) -> list[str]:
         "report.partial_benchmark": known and not is_matched,
         "report.benchmark_gaps": is_matched and known < len(days) - 1,
     }
-    return [words(key, least=LEAST_DAYS, known=known, days=len(days) - 1) for key, does in applies.items() if does]
+    lines = [words(key, least=LEAST_DAYS, known=known, days=len(days) - 1) for key, does in applies.items() if does]
+    return [*_of_formula(backtest.formula, words), *lines] if backtest.formula else lines
+
+
+def _of_formula(run: FormulaRun, words: Words) -> list[str]:
+    applies = {
+        "report.no_delay": run.delay == 0,
+        "report.ties": run.tied_share > TIED_SHARE,
+        "report.delisted": run.delisted_holdings,
+    }
+    share = percent(run.tied_share, 0)
+    return [words(key, share=share, count=run.delisted_holdings) for key, does in applies.items() if does]
+
+
+def formula_lines(backtest: Backtest, clean: Clean, words: Words) -> list[str]:
+    """The formula is never cut, since it is the strategy."""
+    if not (run := backtest.formula):
+        return []
+    text = quoted(one_line(" ".join(run.text.split()), 2 * MAX_CHARACTERS, clean))
+    return [words("report.formula", formula=text, delay=run.delay, days=int(backtest.holding_days or 1))]
 
 
 def other_benchmarks(backtest: Backtest, clean: Clean, words: Words) -> list[str]:

@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 
 from axonx_bot.features.results.backtest_sheet import costs, window
-from axonx_bot.features.results.cautions import buying_back, cautions, other_benchmarks, staleness
+from axonx_bot.features.results.cautions import buying_back, cautions, formula_lines, other_benchmarks, staleness
 from axonx_bot.features.results.chart import Chart
 from axonx_bot.features.results.comparison import Comparison, Entry, differences
 from axonx_bot.features.results.figures import benchmark_curve, compound
@@ -74,6 +74,7 @@ class ComparisonSheet:
         lines = [
             words(title, runs=len(self._runs), tasks=task_names(self._runs), measure=measure),
             " · ".join(self._terms(words)),
+            *(f"{line} ({self._named([first])})" for line in formula_lines(first.backtest, self._clean, words)),
             *self._set_apart(words),
             *self._warnings(words),
             *self._of_each(lambda entry: cautions(entry.backtest, words), words),

@@ -108,6 +108,18 @@ report.buys_back:
 report.may_buy_back:
   - "The costs may include selling kept stocks when `holding_days` is up, and buying them back. I could not read the orders to say how much."
   - "费用可能包含在 `holding_days` 到期时卖出仍要持有的股票再买回。未能读取订单，无法给出比例。"
+report.formula:
+  - "Formula {formula} · delay {delay:day|days} · holdings reviewed every {days:day|days}"
+  - "公式 {formula} · 延迟 {delay} 天 · 每 {days} 天检查一次持仓"
+report.no_delay:
+  - "⚠️ With `delay` 0 it trades at the close that it has just seen, which nobody can do. Try `delay` 1."
+  - "⚠️ `delay` 为 0，即按刚刚看到的收盘价成交，实际无法做到。请试试 `delay` 为 1。"
+report.ties:
+  - "⚠️ On {share} of the days, stocks tied for the last place in the Top N, and their symbols' order chose among them."
+  - "⚠️ 在 {share} 的交易日里，Top N 的最后一个名额出现同分，只能按股票代码的顺序取舍。"
+report.delisted:
+  - "⚠️ The quotes of {count:holding|holdings} ended for good. Each became cash at its last price, which flatters a failed company."
+  - "⚠️ 有 {count} 笔持仓此后再无行情，已按最后价格转为现金。若公司是破产退市，收益会被高估。"
 report.window: ["Window", "区间"]
 report.days: ["{start} to {end}, {days} days", "{start} 至 {end}，{days} 天"]
 report.universe: ["Universe", "股票池"]
