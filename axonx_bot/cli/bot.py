@@ -37,6 +37,7 @@ async def _run(config: Path | None, record: Path | None) -> None:
     redactor = settings.redactor()
     logs.configure(redactor, as_json=settings.file.log_format == "json")
     gc.freeze()  # or each full collection would stall every thread to walk the libraries' objects
+    sys.setswitchinterval(0.001)  # The event loop waits this long for a busy thread after each query and each send.
     await Bot(settings, redactor, stopping, record).run()
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import json.scanner
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +17,8 @@ MAX_ANSWER_MB = 16
 QUICK_BYTES = 2**21
 """Up to this size, the parser in C takes about 0.1 s at worst."""
 BATCH_BYTES = 2**16
+_PARSER = ThreadPoolExecutor(1, "parser")
+"""Two would be no faster, and would pass the interpreter's lock to each other while the event loop waits for it."""
 
 
 class OverLimit(Exception):
@@ -69,7 +72,7 @@ async def parse_body[T](body: bytearray, interpret: Callable[[Any], T]) -> T:
     """Raises ValueError or RecursionError for what is not JSON that can be read."""
     if len(body) <= QUICK_BYTES:
         return interpret(json.loads(body))
-    return await asyncio.to_thread(lambda: interpret(json.loads(body, cls=_PythonDecoder)))
+    return await asyncio.wrap_future(_PARSER.submit(lambda: interpret(json.loads(body, cls=_PythonDecoder))))
 
 
 class _PythonDecoder(json.JSONDecoder):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 
 import aiohttp
 import pytest
@@ -91,6 +92,15 @@ async def test_the_loop_runs_while_a_large_body_is_parsed():
         rounds += 1
     assert parsing.result() == value
     assert rounds > 10
+
+
+async def test_large_bodies_are_parsed_one_at_a_time(monkeypatch):
+    monkeypatch.setattr(bodies, "QUICK_BYTES", 0)
+    second_began = threading.Event()
+    first = bodies.parse_body(bytearray(b"1"), lambda _: second_began.wait(0.2))
+    second = bodies.parse_body(bytearray(b"2"), lambda _: second_began.set())
+    overlapped, _ = await asyncio.gather(first, second)
+    assert second_began.is_set() and not overlapped
 
 
 async def test_a_page_of_wide_rows_is_read_in_smaller_ones(proxied, axonx, monkeypatch):
