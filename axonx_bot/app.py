@@ -155,7 +155,11 @@ class Bot:
         )
         self._retention = Retention(store, pool, queue, file.keep_text_for)
         self._reception = Reception(
-            store, self._gate.access, queue, Controls(store, queue, self._retention, words), words
+            store,
+            self._gate.access,
+            queue,
+            Controls(store, queue, self._retention, self._gate.kept_files, words),
+            words,
         )
         self._lanes += [self._reception.lanes, queue.lanes]
 

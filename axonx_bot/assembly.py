@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from axonx_bot.actions import Preparer, PrivatePaths, Resources
-from axonx_bot.actions.action import StoredFiles
+from axonx_bot.actions.attachments import StoredFiles
 from axonx_bot.agent.config import WHERE
 from axonx_bot.conversation.tools.agent_chat import AGENT_CHAT
 from axonx_bot.conversation.tools.ask_human import AskHuman
@@ -41,7 +41,7 @@ class Assembly:
         index = RunIndex(store, service, redactor)
         runs = Runs(store, service, index, settings, redactor, words)
         preparer = Preparer(resources, private, redactor, runs.resolve_arguments)
-        gate = Gate(settings.file, store, preparer, slack.directory, slack.link, redactor)
+        gate = Gate(settings, store, preparer, slack.directory, slack.link, slack, redactor)
         threads = CommandThreads(store, slack.poster, gate, words)
         self.context = Context(settings, store, service, runs, index, gate, slack, threads, redactor, words)
         self.features = Feature()

@@ -14,7 +14,7 @@ from axonx_bot.support.refusals import Refusal
 
 
 def assemble(folder, store, service, *, file=None, directory=None, language="en", redactor=None):
-    axonx = AxonxConfig("default", folder, 0, language, 3, "", (), {}, {})
+    axonx = AxonxConfig("default", folder, 0, language, 3, "", {}, {}, {})
     settings = Settings(bot_file().model_validate(file or {}), folder, axonx, None, {})
     slack = SimpleNamespace(directory=directory, link=lambda thread, ts: "", poster=None, visibility=None)
     return Assembly(

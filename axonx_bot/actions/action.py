@@ -5,44 +5,18 @@ shows that. Coroutines raise Refusal to say no, and ServiceError where AxonX giv
 """
 
 import json
-import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from axonx_bot.actions.attachments import Attached, StoredFiles, with_texts
 from axonx_bot.actions.schemas import fields, formula_names, with_defaults
 from axonx_bot.blockkit.arguments import argument_lines, brief_arguments, whole_arguments
 from axonx_bot.blockkit.blocks import Block
 from axonx_bot.service import RunRef, Service, Status
 from axonx_bot.support.redaction import Redactor
 from axonx_bot.wording import Words
-
-
-class StoredFiles:
-    """Keeps bytes under their hash, so that what was shown is what is sent. Its methods block the event loop."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def keep(self, data: bytes) -> str:
-        """Gives the hash, once the bytes are on disk."""
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        digest = sha256(data).hexdigest()
-        with (self._folder / digest).open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        return digest
-
-    def read(self, digest: str) -> bytes | None:
-        """Gives None if the bytes are gone, or no longer have this hash."""
-        with suppress(OSError):
-            data = (self._folder / digest).read_bytes()
-            return data if sha256(data).hexdigest() == digest else None
-        return None
 
 
 @dataclass(frozen=True)
@@ -104,6 +78,8 @@ class Action:
     arguments: dict[str, Any]
     schema: dict[str, Any] = field(default_factory=dict)
     sources: tuple[Source, ...] = ()
+    attachments: tuple[Attached, ...] = ()
+    """These are the bytes for which each `attachment:NAME` in its arguments stands."""
 
     is_in_catalog: ClassVar[bool] = False
     """If true, it is a Job of AxonX's, and is checked against the catalog once more before it is sent."""
@@ -162,6 +138,18 @@ class Action:
     def repeats(self, earlier: "Action") -> bool:
         """Tells whether this asks for the same as an earlier action, apart from what the bot filled in."""
         return (self.job, self.target, self.meaning) == (earlier.job, earlier.target, earlier.meaning)
+
+    @property
+    def audited_arguments(self) -> dict[str, Any]:
+        """Gives the arguments with each attachment's hash after its name."""
+        hashed = {file.reference: f"{file.reference} sha256:{file.sha256}" for file in self.attachments}
+        return self.with_paths(hashed).arguments
+
+    def with_paths(self, paths: Mapping[str, str]) -> Self:
+        """Puts a path in place of each reference to an attachment."""
+        return (
+            replace(self, arguments=with_texts(self.arguments, lambda text: paths.get(text, text))) if paths else self
+        )
 
     def without_chosen_name(self) -> Self:
         """Removes a Task name that the bot made up."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from axonx_bot.actions.action import Action, Requested, Resolved, Resources
+from axonx_bot.actions.attachments import UPLOADS
 from axonx_bot.actions.cancel import Cancel
 from axonx_bot.actions.faults import schema_faults
 from axonx_bot.actions.job import CallJob
@@ -43,7 +44,7 @@ class Preparer:
         if self._redactor.holds_secret(text):
             raise self._words.refusal("refusal.secret")
         if self._private.reached_by(job, arguments):
-            raise self._words.refusal("refusal.private")
+            raise self._words.refusal("attachment.by_path" if UPLOADS in text else "refusal.private")
 
     async def draft(self, job: str, machine: object, arguments: Mapping[str, Any]) -> Action:
         """A draft has enough to look up a rule: the machine's one spelling, and the schema with the defaults.

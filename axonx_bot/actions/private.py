@@ -1,4 +1,4 @@
-"""Keeps every tool away from other threads' transcripts, the database and tokens, and their copies."""
+"""Keeps every tool away from other threads' transcripts and attachments, the database and tokens, and their copies."""
 
 import os
 import posixpath
@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from unicodedata import normalize
 
+from axonx_bot.actions.attachments import UPLOADS
 from axonx_bot.support.text import fold
 
 _PATH_ENDINGS = ("path", "paths", "_file", "_dir", "deletions")
@@ -18,6 +19,7 @@ _COPY = re.compile(
     r"^agent[\W_]*(old|bak|backup|copy|orig|~)(/|$)"
     rf"|(^|/)({'|'.join(map(re.escape, _STATE))})"
     r"|(^|/)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/transcript\.jsonl"
+    rf"|(^|/){UPLOADS}/[0-9a-f]{{64}}"
 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from axonx_bot.actions.action import Accepted, Action, Requested, Resources, Source, SourceRunning
+from axonx_bot.actions.attachments import without_upload_folders
 from axonx_bot.actions.faults import schema_faults, validation_faults
 from axonx_bot.actions.patterns import normalised
 from axonx_bot.actions.schemas import with_defaults
@@ -86,7 +87,7 @@ class Submit(Action):
         return replace(self, schema=task.input_schema, task_type=task.task_type)
 
     async def prepare(self, using: Resources, names: Iterator[str], requested: Requested) -> Self:
-        inputs = {key: value for key, value in self.arguments.items() if key != "task"}
+        inputs = {key: value for key, value in self._as_sent().arguments.items() if key != "task"}
         faults = schema_faults(inputs, self.schema, using.words)
         if inputs.get("task_name") and not _TASK_NAME.fullmatch(str(inputs["task_name"])):
             faults["task_name"] = using.words("refusal.bad_name")
@@ -168,9 +169,13 @@ class Submit(Action):
         return Accepted(started_run=status.run_id) if status and self._started(status) else None
 
     def replaced_inputs(self, status: Status) -> dict[str, Any]:
-        shown = self.meaning
-        ran = {name: value for name, value in status.input_params.items() if name in shown}
+        shown = without_upload_folders(self._as_sent().meaning)
+        ran = {name: value for name, value in without_upload_folders(status.input_params).items() if name in shown}
         return {name: value for name, value in ran.items() if normalised(value) != normalised(shown[name])}
+
+    def _as_sent(self) -> Self:
+        """Gives each attachment a path like the one that it gets, which differs only in the folder of the upload."""
+        return self.with_paths({file.reference: f"{file.folder}/0/{file.upload_name}" for file in self.attachments})
 
     def _replaces(self, status: Status) -> bool:
         return status.ref == self.ref.with_run(self.affected_run)
@@ -179,6 +184,6 @@ class Submit(Action):
         """A run under a name that the bot made up is its own. Under any other, it must have our arguments."""
         if self._replaces(status):
             return False
-        sent = with_defaults(self.arguments, self.schema)
-        found = {"task": sent["task"], **status.input_params}
+        sent = without_upload_folders(with_defaults(self._as_sent().arguments, self.schema))
+        found = {"task": sent["task"], **without_upload_folders(status.input_params)}
         return self.is_named_by_bot or all(normalised(found.get(key)) == normalised(sent[key]) for key in sent)

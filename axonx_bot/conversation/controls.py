@@ -5,6 +5,7 @@ from enum import StrEnum
 from axonx_bot.conversation.direct_messages import MAX_THREADS
 from axonx_bot.conversation.queue import TurnQueue
 from axonx_bot.conversation.retention import Retention
+from axonx_bot.gate.kept_files import KeptFiles
 from axonx_bot.store import Store
 from axonx_bot.store.inbox import Addressee, Item, ItemState
 from axonx_bot.store.outbox import Kind, Notice
@@ -40,7 +41,8 @@ def control_in(text: str) -> Control | None:
 
 
 class Controls:
-    def __init__(self, store: Store, queue: TurnQueue, retention: Retention, words: Words) -> None:
+    def __init__(self, store: Store, queue: TurnQueue, retention: Retention, files: KeptFiles, words: Words) -> None:
+        self._files = files
         self._store, self._queue, self._retention, self._words = store, queue, retention, words
 
     async def obey(self, control: Control, thread: Thread, item: Item) -> None:
@@ -139,13 +141,15 @@ class Controls:
         return Notice(done + await self._erase(threads, question.ts))
 
     async def _erase(self, threads: list[Thread], read_after_ts: str | None) -> str:
-        """Gives a sentence to add to the answer if traces of the text remain for now."""
-        is_wiped = True
+        """Gives sentences to add to the answer, which say what remains for now."""
+        is_wiped, notes = True, []
         for thread in threads:
             if self._queue.has_turn(thread.id):  # It woke while the last one was erased, so `obey` begins again.
                 raise RetryAfter(0)
+            notes += self._files.forget(thread.id)
             is_wiped = await self._retention.forget(thread.id, read_after_ts)
-        return "" if is_wiped else " " + self._words("control.forget_later")
+        notes += [] if is_wiped else [self._words("control.forget_later")]
+        return "".join(f" {note}" for note in dict.fromkeys(notes))
 
     def _has_text(self, thread: Thread) -> bool:
         return bool(thread.title or thread.session_id) or self._store.inbox.has_text(thread.id)

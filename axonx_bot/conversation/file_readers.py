@@ -2,11 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
+from pathlib import Path
 
+from axonx_bot.conversation.tables import WHOLE_BYTES, abridged_sheet, first_rows, is_table, parquet_rows
 from axonx_bot.support.text import shorten
 
+MAX_READ_MEGABYTES = 10
+"""A larger file is read only if it is a table."""
+START_BYTES = 2**18
+WORKBOOKS = (".xlsx", ".xlsm")
+WHOLE_TABLES = (*WORKBOOKS, ".parquet", ".pq")
 MAX_IMAGE_SIDE = 1568  # The model's API scales anything larger down.
 MAX_IMAGE_PIXELS = 50_000_000
 MAX_SOURCE_SIDE = 65_535  # This is JPEG's own limit. Each row of an image costs memory, however short it is.
@@ -17,6 +24,7 @@ _CELLS = (
     "a workbook's cells as CSV, formatted and rounded as the sheet shows them, with the bot's notes in square brackets."
     " Colours, conditional formats, comments, charts and pictures are left out"
 )
+_ROWS = "a few rows of a table: only a Task reads all of it, so state no figure of the whole"
 _UNCALCULATED = ". The file lacks the results of the formulas that you see, where a person sees results"
 
 
@@ -30,6 +38,34 @@ class Reading:
     doubt: str = ""
     """This is the wording key of why the text may differ from what a person sees."""
     encoding: str = ""
+
+
+def read_file(path: Path, name: str, size: int, limit: int) -> Reading:
+    """`size` is that of the whole file, of which the path may hold only the start. `limit` is in bytes of text."""
+    with path.open("rb") as file:
+        start = file.read(START_BYTES)
+    name = name.lower()
+    if start.startswith(b"PAR1") and path.stat().st_size == size:
+        return Reading(both_ends(parquet_rows(path), limit), f"Parquet as CSV, {_ROWS}")
+    if start.startswith(b"PK") and name.endswith(WORKBOOKS):
+        return as_sheets(path.read_bytes(), limit)
+    is_whole = size <= MAX_READ_MEGABYTES * 2**20
+    if is_whole and start.startswith(b"%PDF-"):
+        return as_pages(path.read_bytes(), limit)
+    reading = as_text(path.read_bytes() if is_whole else start)
+    if size > WHOLE_BYTES and reading.kind:
+        lines = reading.text.splitlines()
+        if name.endswith((".csv", ".tsv")) or (not name.endswith(".log") and is_table(lines)):
+            rows = both_ends(first_rows(lines, is_whole), limit)
+            return replace(reading, text=rows, kind=f"{reading.kind}; {_ROWS}")
+    if not is_whole:
+        return Reading(problem="file.too_long")
+    text = both_ends(reading.text, limit)
+    return reading if text == reading.text else replace(reading, text=text, problem="file.cut")
+
+
+def read_image(path: Path) -> bytes:
+    return as_jpeg(path.read_bytes())
 
 
 def as_jpeg(data: bytes) -> bytes:
@@ -47,24 +83,25 @@ def as_jpeg(data: bytes) -> bytes:
     return drawn.getvalue()
 
 
-def as_text(data: bytes, limit: int) -> Reading:
+def as_text(data: bytes) -> Reading:
     import chardet
 
     data = _COLOUR_CODE.sub(b"", data)
     in_use = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, max_bytes=len(data) or 1, encoding_era=in_use, no_match_encoding="utf-8")
+    # Many lines of numbers would drown a header's few letters. UTF-16, which has zero bytes, cannot be split like this.
+    lines = [data] if b"\0" in data else [line for line in data.split(b"\n") if not line.isascii()]
+    sample = b"\n".join(lines) or data
+    found = chardet.detect(sample, max_bytes=len(sample) or 1, encoding_era=in_use, no_match_encoding="utf-8")
     if not (encoding := found["encoding"]):
         return Reading(problem="file.not_text")
     if _is_damaged_utf8(data):
         encoding, found["confidence"] = "utf-8-sig", 1.0
     decoded = data.decode(encoding, errors="replace")
-    whole = decoded.replace("\r\n", "\n")
-    text = both_ends(whole, limit)
-    kind, problem = f"text, decoded as {encoding}", "file.cut" if text != whole else ""
+    text, kind = decoded.replace("\r\n", "\n"), f"text, decoded as {encoding}"
     # A code page with one byte to a character fits nearly any bytes, whatever chardet's confidence.
-    if whole.isascii() or (len(decoded) < len(data) and found["confidence"] >= chardet.MINIMUM_THRESHOLD):
-        return Reading(text, kind, problem)
-    return Reading(text, f"{kind}, a guess: characters outside ASCII may be wrong", problem, "file.guessed", encoding)
+    if text.isascii() or (len(decoded) < len(data) and found["confidence"] >= chardet.MINIMUM_THRESHOLD):
+        return Reading(text, kind)
+    return Reading(text, f"{kind}, a guess: characters outside ASCII may be wrong", "", "file.guessed", encoding)
 
 
 def _is_damaged_utf8(data: bytes) -> bool:
@@ -78,7 +115,7 @@ def as_sheets(data: bytes, limit: int) -> Reading:
     from axonx_bot.conversation.workbooks import Workbook
 
     book = Workbook(data)
-    sheets, is_cut = _fair_starts(book.sheets(), limit)
+    sheets, is_cut = _fair_starts({heading: abridged_sheet(lines) for heading, lines in book.sheets().items()}, limit)
     if not any(sheets.values()):
         return Reading(problem="file.no_cells")
     text = "\n".join(f"{heading}\n{lines or '[empty]'}" for heading, lines in sheets.items())

@@ -6,12 +6,13 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from axonx_bot.agent import Prompt
-from axonx_bot.conversation.attachments import MAX_FILES, Attachments
+from axonx_bot.conversation.attachments import MAX_FILES, Attachment, Attachments
 from axonx_bot.conversation.context import BYTES_PER_TOKEN, ContextBudget, shortened_to_fit, tokens
 from axonx_bot.conversation.direct_messages import open_work, recent_exchanges
 from axonx_bot.conversation.file_readers import both_ends
 from axonx_bot.conversation.protocols import Chat, Past, Quote
 from axonx_bot.conversation.tags import news, tag
+from axonx_bot.gate.file_names import numbered
 from axonx_bot.gate.kinds import Kinds
 from axonx_bot.store import Store
 from axonx_bot.store.inbox import UNEDITED, File, Item
@@ -113,7 +114,8 @@ class Prompts:
         handed = list(dict.fromkeys(file for item in asking for file in item.files))
         others = list(dict.fromkeys(file for quote in (*linked, *around) for file in quote.files if file not in handed))
         files = [*handed, *others[: max(MAX_FILES - len(handed), 0)]]
-        attached = await self._attachments.read(files, room // 4)
+        self._note_files(thread, items, past)
+        attached = self._with_references(thread, await self._attachments.read(files, room // 4))
         if remarks := [remark for each in attached[: len(handed)] if (remark := each.remark(self._words))]:
             notice = Notice(self._words("file.title"), "\n".join(remarks))
             self._store.outbox.notice(turn.thread_id, f"files-{turn.id}", notice)
@@ -139,6 +141,18 @@ class Prompts:
             earlier = self._earlier(await self._past(thread, turn), ())
         missed = [earlier, self._recap(thread), self._already_requested(turn)]
         return replace(question.prompt, text="\n".join(filter(None, [*missed, briefing, question.prompt.text])))
+
+    def _note_files(self, thread: Thread, items: Sequence[Item], past: Past | None) -> None:
+        """A file of a linked message, or of another thread of a direct message, is read but is never an input."""
+        for position, files in [*(past.files.items() if past else ()), *((one.position, one.files) for one in items)]:
+            self._store.thread_files.note(thread.id, files, position)
+
+    def _with_references(self, thread: Thread, attached: Sequence[Attachment]) -> list[Attachment]:
+        known = self._store.thread_files
+        for each in attached:
+            known.complete(thread.id, each.file)
+        references = {one.file.id: one.reference for one in numbered(known.in_thread(thread.id) if attached else ())}
+        return [replace(each, reference=references.get(each.file.id, "")) for each in attached]
 
     async def _name(self, item: Item) -> str:
         return item.app.name or "an app" if item.app and is_app(item.user) else await self._chat.name(item.user)

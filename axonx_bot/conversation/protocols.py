@@ -1,10 +1,11 @@
 """Says what a conversation needs of Slack, as two protocols, so that no Slack type gets in here."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from axonx_bot.gate.attachments import SlackFiles
 from axonx_bot.store.inbox import File
 from axonx_bot.store.threads import Thread
 from axonx_bot.store.turns import Turn
@@ -12,10 +13,6 @@ from axonx_bot.store.turns import Turn
 
 class Undeliverable(Exception):
     """Slack will not take this answer, and trying again will not help."""
-
-
-class FileSkipped(Exception):
-    """Its argument is the wording key of the reason."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,8 @@ class Past:
     quotes: list[Quote]
     left_out: int = 0
     """This many messages stand between the first quote and the second."""
+    files: Mapping[float, Sequence[File]] = field(default_factory=dict)
+    """These are all that people attached in this very thread, by the time of their message."""
 
 
 class Reply(Protocol):
@@ -57,7 +56,7 @@ class Reply(Protocol):
         """Gives the whole answer, if Slack shows only its start."""
 
 
-class Chat(Protocol):
+class Chat(SlackFiles, Protocol):
     def reply(self, thread: Thread, turn: Turn, asked_at: float | None) -> AbstractAsyncContextManager[Reply]:
         """With no `asked_at`, an earlier attempt may have left messages, and those are taken over."""
 
@@ -72,5 +71,3 @@ class Chat(Protocol):
 
     async def linked(self, texts: Sequence[str], user: str, thread: Thread) -> list[Quote]:
         """Quotes each linked Slack message if this person may show it here, or else says why not."""
-
-    async def download(self, file: File, limit: int) -> tuple[File, bytes]: ...

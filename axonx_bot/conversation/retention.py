@@ -65,6 +65,7 @@ class Retention:
             return False
         cutoff = store.now() - self._keep_text_for
         store.inbox.erase_before(cutoff)
+        store.thread_files.erase_before(cutoff)
         store.turns.erase_before(cutoff)
         store.interactions.prune()
         for idle in store.threads.with_text_idle_since(cutoff):
@@ -108,6 +109,7 @@ class Retention:
         with store.write():
             store.threads.forget(thread.id, read_after_ts or thread.read_after_ts)
             store.inbox.erase_thread(thread.id)
+            store.thread_files.erase_thread(thread.id)
             store.turns.erase_thread(thread.id)
             store.interactions.erase_thread(thread.channel, thread.ts)
 

@@ -7,6 +7,7 @@ from itertools import batched
 from typing import Self
 
 from axonx_bot.actions import Action
+from axonx_bot.actions.attachments import Attached, size_in_units
 from axonx_bot.blockkit import blocks
 from axonx_bot.blockkit.arguments import whole_entries
 from axonx_bot.blockkit.blocks import Block, Drawing, code, mention, mentions, with_app_names
@@ -17,6 +18,7 @@ from axonx_bot.store import Store
 from axonx_bot.store.outbox import Kind
 from axonx_bot.store.requests import Request, RequestState
 from axonx_bot.store.threads import Thread
+from axonx_bot.support.text import shorten, visible
 from axonx_bot.wording import Words
 
 type MessageLink = Callable[[Thread, str | None], str]
@@ -71,7 +73,8 @@ class Cards:
         if len(warnings) > MAX_WARNINGS:
             card = replace(card, has_details=True)
             warnings = words("card.warnings_cut") + "\n" + whole_entries(warnings.split("\n"), "\n", MAX_WARNINGS)
-        drawn = [self._heading(request, card), *card.body, *self._notes(request, card, warnings), *card.outcome]
+        body = [*card.body, *self._attachments(request)]
+        drawn = [self._heading(request, card), *body, *self._notes(request, card, warnings), *card.outcome]
         is_being_edited = request.state is RequestState.PENDING and self._store.interactions.is_editing(request.id)
         if request.state is RequestState.PENDING:
             votes = words("card.being_edited") if is_being_edited else self._votes(request)
@@ -138,6 +141,15 @@ class Cards:
     def _heading(self, request: Request, card: Card) -> Block:
         first = f"{self._title(request, card)} · {self._words('card.number', number=request.id)}"
         return blocks.markup(self.with_app_names(f"{first}\n{card.what}{self._edits(request)}"))
+
+    def _attachments(self, request: Request) -> list[Block]:
+        lines = dict.fromkeys(map(self._attachment_line, request.attachments))
+        return blocks.long_markup("\n".join(lines)) if lines else []
+
+    def _attachment_line(self, file: Attached) -> str:
+        which = self._words("attachment.which", number=file.number, count=file.namesakes) if file.namesakes > 1 else ""
+        name = code(shorten(visible(file.name), 60, keep="both ends"))
+        return " · ".join(filter(None, [f"📎 {name}", which, size_in_units(file.size), f"SHA-256 {code(file.sha256)}"]))
 
     def _notes(self, request: Request, card: Card, warnings: str) -> list[Block]:
         cut = self._words("card.cut") if card.is_cut and request.is_revocable else ""

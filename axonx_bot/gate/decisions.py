@@ -136,7 +136,8 @@ class Decisions:
     async def save_edit(self, form: Form) -> None:
         async with self.clicked(form.opened_by) as seen:
             await self._check_editor(seen, form.user)
-            asker = Asker.in_thread(self._store.threads.get(seen.thread_id), *seen.requesters, form.user)
+            thread = self._store.threads.get(seen.thread_id)
+            asker = Asker.in_thread(thread, *seen.requesters, form.user, attachments=seen.attachments)
             if content := await self._kinds.of(seen).edited(seen, form.values, asker):
                 self._revise(self._read_again(seen), form.user, content)
 

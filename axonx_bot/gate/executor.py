@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from axonx_bot.actions import Accepted, Preparer, Unknown
+from axonx_bot.actions import Accepted, Action, Preparer, Unknown
 from axonx_bot.actions.action import SourceRunning
 from axonx_bot.gate.access import LookupFailed
 from axonx_bot.gate.due_steps import DueStep, due_steps, without_room
@@ -18,6 +18,7 @@ from axonx_bot.gate.kinds import Kinds
 from axonx_bot.gate.policy import Policy
 from axonx_bot.gate.states import StepEvent
 from axonx_bot.gate.transitions import Transitions
+from axonx_bot.gate.uploader import Uploader
 from axonx_bot.service import ErrorAnswer, ServiceError
 from axonx_bot.store import Store
 from axonx_bot.store.requests import Request, RequestState
@@ -44,12 +45,14 @@ class Executor:
         transitions: Transitions,
         kinds: Kinds,
         preparer: Preparer,
+        uploader: Uploader,
         policy: Policy,
         redactor: Redactor,
         words: Words,
     ) -> None:
         self._store, self._transitions, self._kinds, self._preparer = store, transitions, kinds, preparer
         self._policy, self._resources, self._redactor, self._words = policy, preparer.resources, redactor, words
+        self._uploader = uploader
         self.lanes = Lanes(self.due, self.work, store.listen())
         self.obsolete_lanes = Lanes(self._may_become_obsolete, self._close_if_obsolete, asyncio.Event())
 
@@ -74,11 +77,11 @@ class Executor:
 
     async def send(self, due: DueStep) -> None:
         """Checks a waiting step once more, and sends it. Raises RetryAfter while it cannot be checked or sent."""
-        if not await self._start(due):
+        if not (action := await self._start(due)):
             return
         step = replace(due.step, state=StepState.SENDING)
         try:
-            self._record(step, await self._outcome(step), StepEvent.ACCEPTED)
+            self._record(step, await self._outcome(action), StepEvent.ACCEPTED)
         except (ErrorAnswer, Refusal) as error:
             self._transitions.move_step(step, StepEvent.FAIL, error=str(error))
         except ServiceError as error:
@@ -97,9 +100,9 @@ class Executor:
                     event = StepEvent.SKIP if step.state is StepState.WAITING else StepEvent.GIVE_UP
                     self._transitions.move_step(step, event, error=self._words("recheck.given_up"))
 
-    async def _outcome(self, step: Step) -> Accepted:
+    async def _outcome(self, action: Action) -> Accepted:
         try:
-            return await step.action.send(self._resources)
+            return await action.send(self._resources)
         finally:
             await self._store.unlocked()  # What AxonX answered is only in memory until it is written.
 
@@ -119,12 +122,16 @@ class Executor:
         ]
         return without_room(ready, self._store.requests, self._kinds)
 
-    async def _start(self, due: DueStep) -> bool:
+    async def _start(self, due: DueStep) -> Action | None:
+        """Gives what to send, once `sending` is on disk."""
         self._wait_if_held(due)
-        reason = self._why_unwanted(due)
+        reason, paths = self._why_unwanted(due), {}
         try:
             if not reason:
                 await self._check(due)
+                if due.action.attachments:
+                    paths = await self._uploader.upload(due.step)
+                    await self._check(due)  # An upload can take minutes.
         except Refusal as refusal:
             reason = refusal.reason
         except SourceRunning as delay:
@@ -138,16 +145,16 @@ class Executor:
         # During the check the request may have been stopped, or other steps may have taken its place.
         all_due = list(due_steps(self._store.requests, self._store.now()))
         if not (now := next((one for one in all_due if one.step.id == due.step.id), None)):
-            return False
+            return None
         if now.request.is_revocable and now.request.expires_at <= self._store.now():
             self._transitions.expire(now.request)
         elif reason := reason or self._why_unwanted(now):
             self._transitions.move_step(due.step, StepEvent.SKIP, error=reason)
         elif due.step.id in self._without_room(all_due, checked=due.step.id):
             self._transitions.explain_delay(now.step, "")
-        else:
-            return self._transitions.move_step(due.step, StepEvent.SEND) is not None
-        return False
+        elif self._transitions.move_step(due.step, StepEvent.SEND):
+            return due.step.action.with_paths(paths)
+        return None
 
     def _wait_if_held(self, due: DueStep) -> None:
         """A click on the standing approval that a request rests on may be about to revoke it."""

@@ -61,6 +61,8 @@ class Grants:
             approval, left = self._store.requests.get(grant.approval.id), grant.ends_at - self._store.now()
             if approval.status is not StepState.STANDING or left <= 0 or not grant.covers(draft):
                 raise self._words.refusal("recheck.changed")
+            if {file.sha256 for file in draft.attachments} - {file.sha256 for file in approval.attachments}:
+                raise self._words.refusal("recheck.changed")
             lasts = self._policy.quorum(self._kinds.judged(draft), approval.requesters).expires_after
             spent = self._transitions.grant(approval, thread_id, draft, min(lasts, left))
             grant.record(spent)

@@ -2,17 +2,19 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, ClassVar, Self
 
 from axonx_bot.actions import Action
+from axonx_bot.actions.attachments import Attached
 from axonx_bot.blockkit.blocks import Block
 from axonx_bot.store import Store
 from axonx_bot.store.requests import Content, Request, RequestState
 from axonx_bot.store.steps import StepState
 from axonx_bot.store.threads import Thread
+from axonx_bot.support.refusals import Refusal
 from axonx_bot.wording import Words
 
 
@@ -25,10 +27,14 @@ class Asker:
     requesters: tuple[str, ...]
     needs_votes: bool = True
     """This is False for a draft that is to rest on a standing approval, so no approver has to see its card."""
+    attachments: Sequence[Attached] = ()
+    """These were kept for an earlier request. An input that names one of them gets those very bytes."""
+    found: dict[str, Attached | Refusal] = field(default_factory=dict, init=False, compare=False)
+    """This is what each attachment's name has come to mean in this asking, so an asker serves one request."""
 
     @classmethod
-    def in_thread(cls, thread: Thread, *requesters: str) -> Self:
-        return cls(thread.channel, thread, requesters)
+    def in_thread(cls, thread: Thread, *requesters: str, attachments: Sequence[Attached] = ()) -> Self:
+        return cls(thread.channel, thread, requesters, attachments=attachments)
 
 
 STATUSES: dict[RequestState | StepState, str] = {
@@ -131,6 +137,10 @@ class RequestKind(ABC):
         """
         return ""
 
+    def stands(self, request: Request) -> bool:
+        """Tells whether a standing approval may still be used. Its attachments are kept for that long."""
+        return True
+
     def approved(self, request: Request) -> None:  # noqa: B027
         """This is called inside the transaction of the last vote."""
 
@@ -183,10 +193,13 @@ class Kinds:
         return self.of(content).judged(content)
 
     def repeats(self, content: Content, earlier: Request) -> bool:
+        if content.attachments and _hashes(content) != _hashes(earlier):
+            return False
         return content.kind == earlier.kind and self.of(content).repeats(content, earlier)
 
     def digest(self, request: Request) -> str:
-        return sha256(json.dumps(self.of(request).shown(request), sort_keys=True).encode()).hexdigest()[:16]
+        shown = [*self.of(request).shown(request), *_hashes(request)]
+        return sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()[:16]
 
     def describe(self, request: Request) -> str:
         return self.of(request).describe(request)
@@ -194,6 +207,10 @@ class Kinds:
     def describe_with_remarks(self, request: Request) -> str:
         """This suits a tool's result, of which the model trusts nothing."""
         return f"{self.describe(request)} {remarks(request)}".strip()
+
+
+def _hashes(content: Content) -> list[str]:
+    return [file.sha256 for file in content.attachments]
 
 
 def remarks(request: Request) -> str:

@@ -1,7 +1,7 @@
 """Makes a request out of what the model or a person asks for. Nothing here runs anything."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from itertools import count
@@ -10,7 +10,9 @@ from weakref import WeakValueDictionary
 
 from axonx_bot.actions import Action, Preparer, ToolCall
 from axonx_bot.actions.action import Requested
+from axonx_bot.actions.attachments import Attached
 from axonx_bot.gate.access import LookupFailed
+from axonx_bot.gate.attachments import Attachments
 from axonx_bot.gate.kinds import Asker, Kinds
 from axonx_bot.gate.policy import Policy
 from axonx_bot.gate.transitions import Transitions
@@ -33,12 +35,13 @@ class RequestMaker:
         transitions: Transitions,
         kinds: Kinds,
         preparer: Preparer,
+        attachments: Attachments,
         policy: Policy,
         words: Words,
         settings: ApprovalSettings,
     ) -> None:
         self._store, self._transitions, self._kinds, self._preparer = store, transitions, kinds, preparer
-        self._policy, self._words, self._settings = policy, words, settings
+        self._policy, self._words, self._settings, self._attachments = policy, words, settings, attachments
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
     async def propose(
@@ -52,7 +55,7 @@ class RequestMaker:
         async with self._locks.setdefault(thread.id, asyncio.Lock()):
             for earlier in requests.known_to_turn(thread.id, turn_id):
                 is_same = draft.fingerprint == earlier.fingerprint or self._kinds.repeats(draft, earlier)
-                if is_same and self._can_share(earlier, user):
+                if is_same and self._can_share(earlier, user) and not self._has_newer_files(earlier):
                     return earlier
             content = replace(await prepare(), fingerprint=draft.fingerprint, continues=draft.continues)
             for earlier in requests.open_in(thread.id):
@@ -63,9 +66,12 @@ class RequestMaker:
                 raise self._words.refusal("refusal.too_many", limit=limit)
             return self.add(thread, turn_id, user, content)
 
-    async def propose_action(self, thread: Thread, turn_id: int | None, user: str, draft: Action) -> Request:
+    async def propose_action(
+        self, thread: Thread, turn_id: int | None, user: str, draft: Action, attachments: Sequence[Attached] = ()
+    ) -> Request:
         async def prepare() -> Content:
-            return Content([NewStep(await self.prepared(draft, Asker.in_thread(thread, user)))])
+            asker = Asker.in_thread(thread, user, attachments=attachments)
+            return Content([NewStep(await self.prepared(draft, asker))])
 
         return await self.propose(
             thread, turn_id, user, Content([NewStep(draft)], fingerprint=draft.fingerprint), prepare
@@ -95,6 +101,7 @@ class RequestMaker:
         """
         requested = self._store.requests.requested_tasks() if requested is None else requested
         try:
+            draft = await self._attachments.pinned(draft, asker)
             action = await self._preparer.prepare(draft, names or self.names(asker.thread), requested)
         except Refusal:
             # A rule's reason comes first, so that nobody repairs a request that would be denied anyway.
@@ -131,6 +138,10 @@ class RequestMaker:
         ]
         names = (f"slack-{stem}-{number}" for number in count(requests.count_steps_in(thread.id) + 1))
         return (name for name in names if name not in taken)
+
+    def _has_newer_files(self, earlier: Request) -> bool:
+        """The same name may mean other bytes by now."""
+        return bool(earlier.attachments) and self._store.thread_files.any_since(earlier.thread_id, earlier.created_at)
 
     def _can_share(self, earlier: Request, user: str) -> bool:
         """A card that only its own requester can decide would leave anyone else waiting for them."""

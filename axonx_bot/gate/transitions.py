@@ -140,7 +140,11 @@ class Transitions:
     def _insert(self, thread_id: int, turn_id: int | None, content: Content, user: str, lasts: float) -> Request:
         id = self._requests.add(thread_id, turn_id, content, user, lasts)
         self._steps.replace_all(id, content.steps)
-        return self._store.requests.get(id)
+        self._hold(request := self._store.requests.get(id))
+        return request
+
+    def _hold(self, request: Request) -> None:
+        self._store.holds.add_for_request(request.id, request.thread_id, (file.sha256 for file in request.attachments))
 
     def _stand(self, request: Request) -> Request:
         """Sets a grant's own steps aside. Its audit row names the last thing that the policy judged."""
@@ -172,9 +176,12 @@ class Transitions:
             if has_ended and to is not seen.state:
                 self._steps.skip_all(seen.id, detail)
             request = store.requests.get(seen.id)
+            if steps:
+                self._hold(request)
             store.audit.add(event, request, user, detail)
             self._redraw(request)
             if has_ended:
+                store.holds.look_now(request.id)
                 self._announce_end(request, starts_turn=event is RequestEvent.GIVE_REASON)
         log.info("Request %d: %s%s", seen.id, event, f" by {user}" if user else "")
         return request

@@ -8,6 +8,7 @@ from datetime import date
 from hashlib import sha256
 from typing import Any
 
+from axonx_bot.actions.attachments import without_upload_folders
 from axonx_bot.plugin.formulas import canonical
 from axonx_bot.service import Status
 from axonx_bot.store.ended_runs import Details
@@ -33,8 +34,9 @@ _SECRET_NAME = re.compile(r"(token|secret|password|api_?key)$", re.IGNORECASE)
 
 
 def details_of(run: Status, redactor: Redactor) -> Details:
+    inputs = without_upload_folders(run.input_params)
     # A path in the Task's own folder is one that the Task filled in itself.
-    given = {name: value for name, value in run.input_params.items() if f"/{run.task_id}/" not in str(value)}
+    given = {name: value for name, value in inputs.items() if f"/{run.task_id}/" not in str(value)}
     sources = [task_id for part in str(given.pop("source_tasks", "") or "").split(",") if (task_id := part.strip())]
     given.pop("task_name", None)
     ignored = EVALUATION_INPUTS | WINDOW_INPUTS if run.ref.task_type in WINDOWED_TYPES else EVALUATION_INPUTS

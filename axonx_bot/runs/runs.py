@@ -12,6 +12,7 @@ from typing import Any
 
 from axonx_bot.actions import Cancel, Submit
 from axonx_bot.actions.action import Resolved, Source
+from axonx_bot.actions.attachments import without_upload_folders
 from axonx_bot.actions.submit import source_ids
 from axonx_bot.runs.changed_inputs import Detail, changed_inputs, inputs_line, set_inputs
 from axonx_bot.runs.index import RunIndex
@@ -289,7 +290,7 @@ class Runs:
         """Is equal for two runs that read the same sources and files. A run that makes its own data has None."""
         named = {
             name: value
-            for name, value in status.input_params.items()
+            for name, value in without_upload_folders(status.input_params).items()
             if value and (name == "source_tasks" or name.endswith("_file"))
         }
         # The revisions show a source that was run again under the same ID.

@@ -29,10 +29,15 @@ class AxonxConfig:
     language: str
     max_depth: int
     token: str = field(repr=False)
-    target_tokens: tuple[str, ...] = field(repr=False)
+    targets: Mapping[str, str] = field(repr=False)
+    """This gives the token for each other machine's address, which is empty where there is none."""
     environment: Mapping[str, str] = field(repr=False)
     agent: Mapping[str, Any] = field(repr=False)
     """This is what the operator set under `components.agent.default`, without what is only inherited from AxonX."""
+
+    @property
+    def target_tokens(self) -> list[str]:
+        return [token for token in self.targets.values() if token]
 
 
 def read_axonx_config(source: str, environment: Mapping[str, str]) -> AxonxConfig:
@@ -77,7 +82,7 @@ def read_axonx_config(source: str, environment: Mapping[str, str]) -> AxonxConfi
         language=config.language,
         max_depth=chat_steps[0].get("max_depth", 3),
         token=environment.get("AXONX_SERVICE_TOKEN") or str(service.get("token") or ""),
-        target_tokens=tuple(target.token for target in config.targets if target.token),
+        targets={target.address: target.token or "" for target in config.targets},
         environment=config.environment,
         agent=chosen.get("components", {}).get("agent", {}).get("default", {}),
     )

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from axonx_bot.conversation import Past, Quote
@@ -11,7 +12,7 @@ from axonx_bot.ops.recording import Recorder
 from axonx_bot.slack.api import Api, Identity, SlackError
 from axonx_bot.slack.directory import SlackDirectory
 from axonx_bot.slack.history import History, Link, links_in, message_at
-from axonx_bot.slack.intake.files import download, files_of
+from axonx_bot.slack.intake.files import download, files_of, save
 from axonx_bot.slack.intake.message_text import decode, text_of
 from axonx_bot.slack.intake.messages import app_of
 from axonx_bot.slack.output.page import Streams
@@ -63,7 +64,8 @@ class SlackChat:
             return None
         wanted = [message for message in messages if message["ts"] not in skip and not message.get("hidden")]
         quotes = [await self._quote(message, "earlier") for message in first_and_newest(wanted, limit)]
-        return Past([quote for quote in quotes if quote.text or quote.files], len(wanted) - len(quotes))
+        files = {float(message["ts"]): files_of(message) for message in wanted if message.get("user") != self._me.user}
+        return Past([quote for quote in quotes if quote.text or quote.files], len(wanted) - len(quotes), files)
 
     async def linked(self, texts: Sequence[str], user: str, thread: Thread) -> list[Quote]:
         links = links_in(texts, self._me.url)
@@ -93,3 +95,9 @@ class SlackChat:
 
     async def download(self, file: File, limit: int) -> tuple[File, bytes]:
         return await download(self._api, file, limit)
+
+    async def save(self, file: File, limit: int, path: Path, only_start: int = 0) -> File:
+        return await save(self._api, file, limit, path, only_start)
+
+    async def may_show(self, channel: str, user: str, here: str) -> bool:
+        return channel in await self.visibility.fit_to_show([channel], user, here)

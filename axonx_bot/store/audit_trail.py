@@ -71,7 +71,7 @@ class Audit(Table[AuditRow]):
             job=action.job,
             target=action.target,
             run_id=started_run or action.affected_run,
-            arguments=action.arguments,
+            arguments=action.audited_arguments,
             detail=detail,
             **{"task_id": action.task_id, **place},
         )

@@ -13,6 +13,7 @@ from typing import Self
 from sqlite_utils import Database
 
 from axonx_bot.store.agent_processes import Processes
+from axonx_bot.store.attachments import Holds, ThreadFiles, Uploads
 from axonx_bot.store.audit_trail import Audit
 from axonx_bot.store.ended_runs import EndedRuns
 from axonx_bot.store.faults import explained
@@ -54,6 +55,9 @@ class Store(Connection):
         self.run_names = RunNames(self)
         self.runs = FollowedRuns(self, self.run_names)
         self.requests = Requests(self, self.steps, self.runs)
+        self.thread_files = ThreadFiles(self)
+        self.holds = Holds(self)
+        self.uploads = Uploads(self)
         self.seen_runs = SeenRuns(self)
         self.ended_runs = EndedRuns(self)
         self.waits = Waits(self)

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import InstanceOf
 
 from axonx_bot.actions import Action
+from axonx_bot.actions.attachments import Attached
 from axonx_bot.service import RunRef
 from axonx_bot.store.runs import FollowedRuns, Run, RunState
 from axonx_bot.store.steps import IS_OPEN, NewStep, Step, Steps, StepState
@@ -53,6 +54,10 @@ class Content:
     @property
     def actions(self) -> list[Action]:
         return [step.action for step in self.steps]
+
+    @property
+    def attachments(self) -> tuple[Attached, ...]:
+        return tuple(dict.fromkeys(file for step in self.steps for file in step.action.attachments))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -124,6 +124,12 @@ class FollowedRuns(Table[Run]):
     def of_request(self, request_id: int) -> list[Run]:
         return self._select("request_id = ?", request_id)
 
+    def step_of(self, run: RunRef) -> int | None:
+        """Gives the step that started the run, if one did."""
+        where = "run_id = ? AND task_id = ? AND target = ? AND step_id IS NOT NULL"
+        found = self._first(where, run.run_id, run.task_id, run.target)
+        return found.step_id if found else None
+
     def owner(self, run: RunRef) -> str:
         where = "run_id = ? AND task_id = ? AND target = ? AND request_id IS NOT NULL"
         found = self._first(where, run.run_id, run.task_id, run.target)

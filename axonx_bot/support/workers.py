@@ -3,7 +3,7 @@
 A worker asks what is due and keeps no queue. Where the database gives the answer, a restart needs no recovery step.
 
 A few queues are in memory, and fill again by themselves: threads to catch up on, endings that the follower or the
-watcher has just seen, schedules' alarms, and Home tabs to redraw.
+watcher has just seen, timers that features set, and Home tabs to redraw.
 """
 
 import asyncio

@@ -9,6 +9,7 @@ from openpyxl import Workbook
 
 from axonx_bot.conversation import attachments
 from axonx_bot.conversation.file_readers import as_sheets
+from axonx_bot.store.inbox import File
 from axonx_bot.wording import Words
 
 
@@ -26,18 +27,19 @@ def test_a_sheet_is_opened_once(monkeypatch):
     data, opened, open_part = long_workbook(), [], ZipFile.open
     monkeypatch.setattr(ZipFile, "open", lambda zip, name, *rest: opened.append(name) or open_part(zip, name, *rest))
 
-    assert as_sheets(data, 100).problem == "file.only_start"
+    assert "left out" in as_sheets(data, 10**6).text
     assert opened.count("xl/worksheets/sheet1.xml") == 1
 
 
 @pytest.mark.parametrize(("language", "cause"), [("en", "took over 0.01 seconds"), ("zh", "读取超过 0.01 秒")])
 async def test_a_file_that_runs_out_of_time_is_not_called_damaged(tmp_path, monkeypatch, language, cause):
-    async def download(file, limit):
-        return file, long_workbook()
+    async def save(file, limit, path, only_start):
+        path.write_bytes(long_workbook())
+        return file
 
     monkeypatch.setattr(attachments, "READ_SECONDS", 0.01)
-    reader = attachments.Attachments(SimpleNamespace(download=download), tmp_path)
+    reader = attachments.Attachments(SimpleNamespace(save=save), tmp_path)
 
-    [read] = await reader.read([SimpleNamespace(id="F1", name="long.xlsx", mimetype="")], 1000)
+    [read] = await reader.read([File("F1", "long.xlsx", "", 0, "", False)], 1000)
 
     assert cause in read.remark(Words(language))

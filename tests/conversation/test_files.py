@@ -61,7 +61,7 @@ def thin_png(height):
     ids=["utf-16", "bom", "korean", "cut", "bad byte", "bad byte among few", "late chinese", "coloured", "empty"],
 )
 def test_text_is_read_as_it_was_typed_with_no_remark(data, typed):
-    reading = as_text(data, 10**6)
+    reading = as_text(data)
     assert (reading.text, reading.problem, reading.doubt) == (typed.replace("\r\n", "\n"), "", "")
 
 
@@ -78,12 +78,12 @@ def test_text_is_read_as_it_was_typed_with_no_remark(data, typed):
     ],
 )
 def test_a_short_file_in_an_older_encoding_is_read_as_it_was_typed(typed, encoding):
-    assert as_text(typed.encode(encoding), 1000).text == typed.replace("\r\n", "\n")
+    assert as_text(typed.encode(encoding)).text == typed.replace("\r\n", "\n")
 
 
 def test_a_guess_at_the_encoding_is_told():
     file = File("F1", "run.log", "text/plain", 0, "", False)
-    attachment = Attachment(file, as_text("Müller,5 €\n".encode("cp1252"), 10**6))
+    attachment = Attachment(file, as_text("Müller,5 €\n".encode("cp1252")))
     assert "a guess" in attachment.tagged
     assert f"run.log: I had to guess its encoding, {attachment.reading.encoding}, so" in attachment.remark(Words("en"))
 

@@ -100,24 +100,24 @@ SENT = []
 
 @dataclass(frozen=True, kw_only=True)
 class Deliver(Action):
-    """It is no Job of AxonX's, draws itself, and sends bytes that were stored when it was asked for."""
+    """It is no Job of AxonX's, draws itself, and sends what was stored when it was asked for."""
 
     kind: str = "deliver"
     job: str = "deliver"
 
     def draw(self):
-        return [blocks.plain(f"The file {self.arguments['hash'][:8]}")], False
+        return [blocks.plain(f"The note {self.arguments['text']}")], False
 
     async def send(self, using):
-        SENT.append(using.files.read(self.arguments["hash"]))
+        SENT.append(self.arguments["text"])
         return Accepted()
 
 
 def setup_delivery(context):
     async def deliver(command):
         async def prepare(asking):
-            digest = context.gate.preparer.resources.files.keep(command.words[0].encode())
-            return Content([NewStep(await context.gate.maker.prepared(Deliver(arguments={"hash": digest}), asking))])
+            draft = Deliver(arguments={"text": command.words[0]})
+            return Content([NewStep(await context.gate.maker.prepared(draft, asking))])
 
         await context.threads.ask(command.channel, command.user, "deliver", "a file", prepare)
 
@@ -128,10 +128,10 @@ async def test_a_new_feature_brings_its_own_command_and_action(world, monkeypatc
     monkeypatch.setattr(app, "FEATURES", [*app.FEATURES, SimpleNamespace(File=BotFile, setup=setup_delivery)])
     await world.start()
     _, card = await command_card(world, "deliver hello")
-    assert "The file 2cf24dba" in card.content
+    assert "The note hello" in card.content
     await world.restart()
     assert not SENT
 
     await world.click(ALICE, card, "Approve")
     await world.quiet()
-    assert SENT == [b"hello"]
+    assert SENT == ["hello"]

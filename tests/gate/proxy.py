@@ -69,10 +69,12 @@ class Proxy:
 
     async def _handle(self, request):
         job, body = request.path.removeprefix("/jobs/"), await request.read()
-        if body:
+        if job == "/files":
+            self.received[job].append(request.method)
+        elif body:
             self.received[job].append(json.loads(body)["arguments"])
             self.on_call(job, self.received[job][-1])
-        if status := self.outage(job, json.loads(body).get("target") if body else request.query.get("target")):
+        if status := self.outage(job, self._target(request, body)):
             self._faults[job] = Fault(False, status, False)
         is_meant = job in self._faults and self._faults[job].about.encode() in body
         fault = self._faults.pop(job) if is_meant else Fault(True, "answer", False)
@@ -89,6 +91,10 @@ class Proxy:
         response.force_close()  # or a connection that is kept alive would get past `down`
         return response
 
+    @staticmethod
+    def _target(request, body):
+        return json.loads(body).get("target") if body and request.path != "/files" else request.query.get("target")
+
     async def _forward(self, request, job, body):
         if self._replies is None:
             return web.json_response(**await self._ask(request, job, body))
@@ -97,7 +103,10 @@ class Proxy:
         return web.json_response(**self._replies[job, body])
 
     async def _ask(self, request, job, body):
-        headers = {"Authorization": request.headers["Authorization"], "Content-Type": "application/json"}
+        headers = {
+            "Authorization": request.headers["Authorization"],
+            "Content-Type": request.headers.get("Content-Type", "application/json"),
+        }
         if self.is_token_wrong(job):
             headers["Authorization"] = "Bearer wrong"
         async with self._http.request(request.method, request.path_qs, data=body, headers=headers) as upstream:

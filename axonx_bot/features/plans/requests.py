@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from axonx_bot.actions import Action
+from axonx_bot.actions.attachments import Attached
 from axonx_bot.actions.preparer import MAX_ARGUMENT_CHARS
 from axonx_bot.actions.submit import source_ids
 from axonx_bot.conversation.tools.tool import Caller, OwnTool
@@ -59,13 +60,14 @@ class PlanMaker:
         plan: Plan,
         continues: int | None = None,
         swept: Swept | None = None,
+        attachments: Sequence[Attached] = (),
     ) -> Request:
         draft = content_of(plan)
         draft = replace(draft, fingerprint=sha256(literal(draft.spec).encode()).hexdigest(), continues=continues)
         prepare = partial(self.continued_content, swept or {}) if continues else self.new_content
-        return await self._maker.propose(
-            thread, turn_id, user, draft, partial(prepare, plan, Asker.in_thread(thread, user))
-        )
+        kept = self._store.requests.get(continues).attachments if continues else attachments
+        asker = Asker.in_thread(thread, user, attachments=kept)
+        return await self._maker.propose(thread, turn_id, user, draft, partial(prepare, plan, asker))
 
     async def new_content(self, plan: Plan, asker: Asker) -> Content:
         """Prepares a plan that neither edits nor continues an earlier request. A subclass can add checks here."""

@@ -64,6 +64,10 @@ class ScheduleKind(PlanKind):
     def judged(self, content: Content) -> list[Action]:
         return [*content.actions, Scheduling.of(plan_of(content)[1])]
 
+    def stands(self, request: Request) -> bool:
+        schedule = self._schedules.of_request(request.id)
+        return schedule is not None and schedule.state is not ScheduleState.ENDED
+
     def describe(self, request: Request) -> str:
         plan, when = plan_of(request)
         what = f"a plan of {counted(len(request.steps), 'Task')}, {literal(plan.title)}"

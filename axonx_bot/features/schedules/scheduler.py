@@ -190,7 +190,7 @@ class Scheduler:
         if not self._is_on:
             raise self._words.refusal("schedule.off")
         await grants.check_owner(grant)
-        asker = Asker(thread.channel, None, approval.requesters, needs_votes=False)
+        asker = Asker(thread.channel, None, approval.requesters, needs_votes=False, attachments=approval.attachments)
         draft = await self._plans.content(grant.plan, asker)
         await grants.check_votes(grant, draft)
         if store.must_wait(approval.id):

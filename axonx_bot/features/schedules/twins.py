@@ -105,7 +105,13 @@ class Twins:
             outside = [run.task_id if (run := self._named_run(name)) else name for name in _outside(task, plan)]
             sources = sorted([*(digests[place] for place in task.sources), *outside])
             inputs = with_defaults(task.inputs, action.schema) | {"source_tasks": ""}
-            parts = [action.target, action.arguments["task"], inputs, sources]
+            parts = [
+                action.target,
+                action.arguments["task"],
+                inputs,
+                sources,
+                [file.sha256 for file in action.attachments],
+            ]
             digests.append(sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest())
         return sorted(digests)
 

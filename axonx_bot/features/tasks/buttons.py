@@ -1,10 +1,11 @@
 """Handles the buttons on a Task's card. Cancel, Run again and a correction only make another request."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import uuid4
 
 from axonx_bot.actions import Action, Cancel, Submit
+from axonx_bot.actions.attachments import Attached
 from axonx_bot.actions.cancel import cancel_arguments
 from axonx_bot.actions.schemas import with_defaults
 from axonx_bot.actions.typed_text import with_edits
@@ -41,10 +42,11 @@ class TaskButtons:
 
     async def propose_again(self, press: Press) -> None:
         run = await self._clicked(press)
-        arguments = self._store.steps.get(run.step_id).action.arguments if run.step_id else await self._inputs_of(run)
+        old = self._store.steps.get(run.step_id).action if run.step_id else None
+        arguments = old.arguments if old else await self._inputs_of(run)
         # Under the same name it would erase the results of the run that it repeats.
         unnamed = {key: value for key, value in arguments.items() if key != "task_name"}
-        await self._propose(run.thread_id, press.user, Submit.job, run.target, unnamed)
+        await self._propose(run.thread_id, press.user, Submit.job, run.target, unnamed, old.attachments if old else ())
 
     async def open_correction(self, press: Press) -> Block:
         async with self._gate.decisions.clicked(press) as request:
@@ -57,7 +59,7 @@ class TaskButtons:
         async with self._gate.decisions.clicked(form.opened_by) as request:
             old = self._refused_action(request)
             arguments = with_edits(old.arguments, old.schema, form.values)
-            await self._propose(request.thread_id, form.user, old.job, old.target, arguments)
+            await self._propose(request.thread_id, form.user, old.job, old.target, arguments, old.attachments)
 
     def _refused_action(self, request: Request) -> Action:
         if not can_be_corrected(request):
@@ -78,9 +80,17 @@ class TaskButtons:
             raise self._words.refusal("click.private_inputs")
         return {**draft.arguments, **inputs}
 
-    async def _propose(self, thread_id: int, user: str, job: str, target: str, arguments: Mapping[str, Any]) -> None:
+    async def _propose(
+        self,
+        thread_id: int,
+        user: str,
+        job: str,
+        target: str,
+        arguments: Mapping[str, Any],
+        files: Sequence[Attached] = (),
+    ) -> None:
         maker, draft = self._gate.maker, await self._gate.preparer.draft(job, target, arguments)
-        await maker.expect_new(maker.propose_action(self._store.threads.get(thread_id), None, user, draft))
+        await maker.expect_new(maker.propose_action(self._store.threads.get(thread_id), None, user, draft, files))
 
     async def _clicked(self, press: Press) -> Run:
         run = self._store.runs.find(int(press.value))

@@ -1,6 +1,9 @@
 """Downloads an attached file. The bot's token goes to Slack's own hosts and no others, redirects included."""
 
-from collections.abc import Mapping
+import asyncio
+import shutil
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import aiohttp
@@ -16,7 +19,11 @@ from axonx_bot.support.workers import retried
 FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com")
 RETRY_PAUSES = (0.5, 1.5)
 MAX_REDIRECTS = 3
-_TIMEOUT = aiohttp.ClientTimeout(total=60)
+SPARE_MEGABYTES = 64
+"""A download leaves this much of the disk to the database."""
+_TIMEOUT = aiohttp.ClientTimeout(total=900, sock_connect=30, sock_read=60)
+
+type _Take[T] = Callable[[File, AsyncIterator[bytes]], Awaitable[T]]
 
 
 class _NotReady(Exception):
@@ -48,13 +55,36 @@ def is_slacks(url: URL, api_url: str) -> bool:
 
 
 async def download(api: Api, file: File, limit: int) -> tuple[File, bytes]:
+    async def gather(file: File, chunks: AsyncIterator[bytes]) -> tuple[File, bytes]:
+        return file, b"".join([chunk async for chunk in chunks])
+
+    return await _patiently(api, file, limit, gather)
+
+
+async def save(api: Api, file: File, limit: int, path: Path, only_start: int = 0) -> File:
+    """Streams the file to the path. With `only_start`, it stops once it has so many bytes."""
+
+    async def write(file: File, chunks: AsyncIterator[bytes]) -> File:
+        if shutil.disk_usage(path.parent).free < (only_start or file.size) + SPARE_MEGABYTES * 2**20:
+            raise FileSkipped("file.no_room")
+        with path.open("wb") as saved:
+            async for chunk in chunks:
+                await asyncio.to_thread(saved.write, chunk)
+                if 0 < only_start <= saved.tell():
+                    break
+        return file
+
+    return await _patiently(api, file, limit, write)
+
+
+async def _patiently[T](api: Api, file: File, limit: int, take: _Take[T]) -> T:
     try:
-        return await retried(lambda: _fetch(api, file, limit), after=_NotReady, pauses=RETRY_PAUSES)
+        return await retried(lambda: _fetch(api, file, limit, take), after=_NotReady, pauses=RETRY_PAUSES)
     except _NotReady:
         raise FileSkipped("file.unavailable") from None
 
 
-async def _fetch(api: Api, file: File, limit: int) -> tuple[File, bytes]:
+async def _fetch[T](api: Api, file: File, limit: int, take: _Take[T]) -> T:
     try:
         if not file.url:
             file = file_of((await api.retrying("files.info", file=file.id))["file"])
@@ -72,7 +102,7 @@ async def _fetch(api: Api, file: File, limit: int) -> tuple[File, bytes]:
                 url, headers=headers, allow_redirects=False, proxy=api.proxy, timeout=_TIMEOUT
             ) as response:
                 if "Location" not in response.headers:
-                    return file, await _body(response, file, limit)
+                    return await take(file, _chunks(response, file, limit))
                 url = url.join(URL(response.headers["Location"]))
     except (TimeoutError, ValueError) as error:
         raise FileSkipped("file.unavailable") from error
@@ -81,13 +111,12 @@ async def _fetch(api: Api, file: File, limit: int) -> tuple[File, bytes]:
     raise FileSkipped("file.unavailable")
 
 
-async def _body(response: aiohttp.ClientResponse, file: File, limit: int) -> bytes:
+async def _chunks(response: aiohttp.ClientResponse, file: File, limit: int) -> AsyncIterator[bytes]:
     is_login_page = response.content_type == "text/html" and "html" not in file.mimetype
     if response.status != 200 or is_login_page:
         raise _NotReady
-    data = bytearray()
+    size = 0
     async for chunk in response.content.iter_any():
-        data += chunk
-        if len(data) > limit:
+        if max(size := size + len(chunk), response.content_length or 0) > limit:
             raise FileSkipped("file.too_large")
-    return bytes(data)
+        yield chunk
