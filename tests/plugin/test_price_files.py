@@ -1,5 +1,6 @@
 """Price files as people save them give the same prices as a clean one, or a message with the row and the cure."""
 
+import gzip
 import re
 from datetime import date, datetime
 from io import BytesIO
@@ -97,6 +98,7 @@ SAME = {
     "wide from pandas": WIDE.removeprefix("Date") + "2020-03-16,,NaN\n",
     "wide from yfinance": "Price,Close,Close\nTicker,000001,600000\nDate,,\n" + WIDE.partition("\n")[2],
     "wide with remarks": WIDE.replace("\n", ",seen\n"),
+    "gzip": gzip.compress(CLEAN.encode()),
     "xlsx": workbook("Prices"),
     "Parquet": parquet(TABLE.with_columns(tags=[1, 2])),
     "Parquet with a zone": parquet(
@@ -130,13 +132,14 @@ REFUSED = [
     (CLEAN.replace("9.5", "-0.02"), r'Row 5 gives "600000" a close of -0.02'),
     (CLEAN.replace("9.25", '"9.25'), r"Row 3 has"),
     (CLEAN + "2020-03-16,,9\n", r"Row 6 has a price but no symbol"),
-    ("Date,Open,Close\n2020-03-12,1,2\n2020-03-13,2,3\n", r"is known as the symbol.*`columns`"),
+    ("Date,Open,Close\n2020-03-12,1,2\n2020-03-13,2,3\n", r"known as the symbol.*must hold several.*`columns`"),
     (UNUSUAL, r"Rows 2 and 3 .*`columns`"),
     (WIDE.replace("600000", "000001"), r'Two columns have the header "000001"'),
     ("".join(ROWS), "no header"),
     ("", "no header"),
     (workbook("2019", "2020"), r'"2019", "2020" all hold dates. Set `sheet`'),
     (workbook("Prices")[:900], "damaged workbook"),
+    (gzip.compress(CLEAN.encode())[:40], "gzip file is damaged"),
     (parquet(TABLE)[:200], "damaged or cut short"),
     (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not CSV"),
 ]

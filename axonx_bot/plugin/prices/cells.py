@@ -1,7 +1,9 @@
 """Opens a CSV, TSV, xlsx or Parquet file, and finds its header under any title."""
 
 import csv
+import gzip
 import re
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from io import StringIO
@@ -47,7 +49,18 @@ def read_cells(path: Path, named: Collection[str], sheet: str | None) -> Cells:
         return _workbook(path, named, sheet)
     if start == b"\xd0\xcf\x11\xe0":
         raise PricesError("This is an old .xls workbook, or one with a password. Save it as plain xlsx or CSV.")
-    return _text(_as_utf8(path.read_bytes()), named)
+    return _text(_as_utf8(_gunzipped(path) if start.startswith(b"\x1f\x8b") else path.read_bytes()), named)
+
+
+def _gunzipped(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            # Seeking measures the content without keeping it.
+            _check_size(file.seek(MAX_FILE_BYTES + 1))
+            file.rewind()
+            return file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise PricesError("The gzip file is damaged or cut short. Save it again.") from error
 
 
 def _check_size(size: int) -> None:

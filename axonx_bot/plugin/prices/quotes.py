@@ -41,7 +41,7 @@ class QuoteReader:
         self._drop_rows_of_words()
         has_close = "close" in fields or "adj_close" in fields
         if has_close != ("symbol" in fields):
-            missing = "the symbol" if has_close else "the close"
+            missing = "the symbol. A backtest ranks stocks, so one file must hold several" if has_close else "the close"
             raise PricesError(f"None of {listed([*headers.values()])} is known as {missing}. {_NAME_THEM}")
         table = self._long() if has_close else self._wide()
         self._quotes.table = self._without_repeats(table.sort(KEYS, maintain_order=True), is_wide=not has_close)
@@ -93,7 +93,9 @@ class QuoteReader:
         close = values.get("close", values.get("adj_close"))
         assert close is not None
         if (nameless := symbols.is_null() & close.is_not_null()).any():
-            raise PricesError(f"Row {self._rows.filter(nameless)[0]} has a price but no symbol. Fill it in.")
+            raise PricesError(
+                f"Row {self._rows.filter(nameless)[0]} has a price but no symbol. Fill it in, or remove the row."
+            )
         return pl.DataFrame({ROW: self._rows, "ts_code": symbols, "trade_date": self._dates(), **values})
 
     def _wide(self) -> pl.DataFrame:
