@@ -7,6 +7,7 @@ from axonx_bot.features.schedules.store import Firings
 from axonx_bot.gate.due_steps import due_steps
 from axonx_bot.store import Store
 from axonx_bot.store.inbox import ItemState
+from axonx_bot.store.requests import RequestState
 
 
 def has_work_due(store: Store, *, tasks: bool, held_turns: int = 0) -> bool:
@@ -24,6 +25,7 @@ def has_work_due(store: Store, *, tasks: bool, held_turns: int = 0) -> bool:
             or store.interactions.unhandled()
             or store.requests.to_notify()
             or any(firing.request_id is None for firing in Firings(store).unfinished())
+            or any(_awaits_its_result(store, firing.request_id) for firing in Firings(store).unfinished())
             or any(tasks or not due.step.is_queued for due in due_steps(store.requests, store.now()))
             or any(store.requests.get(id).is_all_over for id in store.requests.awaiting_conclusion(PlanKind.name))
             or (tasks and Alerts(store).any_left())
@@ -31,3 +33,8 @@ def has_work_due(store: Store, *, tasks: bool, held_turns: int = 0) -> bool:
             or store.outbox.is_behind(urgent_only=not tasks)
             or (tasks and store.runs.targets())
         )
+
+
+def _awaits_its_result(store: Store, request_id: int | None) -> bool:
+    fired = store.requests.readable(request_id or 0)
+    return bool(fired and fired.is_all_over and fired.state is RequestState.APPROVED and fired.concluded_at is None)

@@ -82,8 +82,8 @@ def test_every_page_that_the_code_names_exists():
 
 
 def test_the_examples_of_alerts_plans_and_schedules_are_valid():
-    plan, schedule = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page("plans"), re.DOTALL))
-    plan["plans"]["saved"]["holding"] |= schedule
+    plan, schedule, condition = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page("plans"), re.DOTALL))
+    plan["plans"]["saved"]["holding"]["schedule"] = schedule["schedule"] | condition
     alerts = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page("tasks"), re.DOTALL)[1])
     settings = bot_file().model_validate(plan | alerts)
     assert settings.alerts and settings.plans.saved["holding"].schedule.cron

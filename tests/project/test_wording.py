@@ -12,6 +12,8 @@ from axonx_bot import app, wording
 from axonx_bot.conversation.controls import Control
 from axonx_bot.features.results.comparison_sheet import FIGURES
 from axonx_bot.features.results.verdicts.verdict import Reason, Word
+from axonx_bot.features.schedules import conditions
+from axonx_bot.features.schedules.readings import Trouble
 from axonx_bot.features.schedules.store import ScheduleState
 from axonx_bot.gate.cards import Button
 from axonx_bot.gate.decisions import REASON_FORM
@@ -68,6 +70,8 @@ BUILT = {
     "because.{}": Reason,
     "button.{}": [*Button, *FEATURES.buttons],
     "card.{}": [*RequestState, *(state for state in StepState if state is not StepState.WAITING)],
+    "conditionfigure.{}": conditions.FIGURES,
+    "conditionside.{}": ["below", "above"],
     "confirm.{}": [Button.REJECT, "stop", "pause", "resume", "end"],
     "control.{}": [Control.MUTE, Control.HELP],
     "ended.{}": [state for state in RunState if state.has_ended],
@@ -83,6 +87,8 @@ BUILT = {
     "step.{}": titled_tools(),
     "stepstate.{}": [state for state in StepState if state is not StepState.STANDING],
     "trace.{}": traced(),
+    "troublebegan.{}": Trouble,
+    "troubleended.{}": Trouble,
     "turn.{}": [ending for ending in Ending if ending is not Ending.ANSWERED],
     "word.{}": Control,
 }

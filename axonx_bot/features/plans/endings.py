@@ -45,15 +45,18 @@ class PlanEndings:
             return None
         if request.concluded_at:
             return self._tell_agent(request, request.concluded_at)
-        self._redraw_related(request)
-        if failed := _failures(request):
-            self._say_first_failure(request, failed[0])
+        self.show_progress(request)
         if not request.is_all_over:
             self._unchanged.add(request_id)
             return await asyncio.sleep(REST_SECONDS)
         runs = self._succeeded(request) if request.successes else []
         result = await self._reports.of_ending(runs, with_outputs=True)
         return self._conclude(request, result, await self._remarks.on(request))
+
+    def show_progress(self, request: Request) -> None:
+        self._redraw_related(request)
+        if failed := _failures(request):
+            self._say_first_failure(request, failed[0])
 
     def _redraw_related(self, request: Request) -> None:
         """The plan that this one continues loses Run the rest, and a request to cancel shows its Tasks' states."""
@@ -75,7 +78,7 @@ class PlanEndings:
                 step=step_label(request, step),
                 task_id=_run_name(request, step),
             )
-            notice = Notice(text, _error(request, step), mention=request.requesters[:1])
+            notice = Notice(text, error_of(request, step), mention=request.requesters[:1])
             self._store.outbox.notice(request.thread_id, key, notice)
 
     def _succeeded(self, request: Request) -> list[RunRef]:
@@ -94,7 +97,7 @@ class PlanEndings:
             text += " " + self._words("plan.skipped", count=len(skipped), names=names)
         text = "\n".join([text, *remarks(self._words)])
         news = remarks(Words("en")) + [
-            f"{_run_name(request, step)}: {shorten(_error(request, step), 1000)}"
+            f"{_run_name(request, step)}: {shorten(error_of(request, step), 1000)}"
             for step in _failures(request)[:MAX_ERRORS]
         ]
         news.append(f"Result, already posted:\n{result.figures}" if result.messages else result.problem)
@@ -142,7 +145,7 @@ def _run_name(request: Request, step: Step) -> str:
     return run.short_name if run else step.action.task_id
 
 
-def _error(request: Request, step: Step) -> str:
+def error_of(request: Request, step: Step) -> str:
     if run := request.runs.get(step.id):
         return "\n".join(filter(None, [run.progress.error, run.progress.log_tail]))
     return step.error

@@ -35,7 +35,7 @@ def plan_boxes(plan: Plan, schemas: Mapping[str, Schema], redactor: Redactor, wo
         if step.sweep:
             label = words("form.sweep_of", name=step.name, task=step.task)
             boxes.append(_box(sweep_box(step), label, step.sweep, words("form.sweep_hint"), words))
-    if len(boxes) > (room := forms.MAX_BLOCKS - 4):
+    if len(boxes) > (room := forms.MAX_BLOCKS - 5):
         boxes[room:] = [blocks.small_plain(words("form.too_many", count=len(boxes) - room))]
     if len(plan.steps) > 1:
         menu = forms.menu([step.name for step in plan.steps[: forms.MAX_OPTIONS]])

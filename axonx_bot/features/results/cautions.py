@@ -22,14 +22,20 @@ TIED_SHARE = 0.2
 
 def staleness(backtest: Backtest, words: Words) -> list[str]:
     """These cautions come before all others, since they change what every figure means."""
+    days, lines = backtest.days, stale_data(backtest, words)
+    idle = sum(not day.is_invested for day in days)
+    if idle > max(QUIET_DAYS, IDLE_SHARE * len(days)) and not _days_after_signals(days, backtest.holding_days or 0):
+        lines.append(words("report.idle", idle=idle, days=len(days)))
+    return lines
+
+
+def stale_data(backtest: Backtest, words: Words) -> list[str]:
+    """Says if the prices or the signals have stopped coming."""
     days, lines = backtest.days, []
     if backtest.repeated_on and (age := (backtest.repeated_on - days[-1].date).days) > FRESH_DAYS:
         lines.append(words("report.old_data", end=days[-1].date, age=age))
-    idle = sum(not day.is_invested for day in days)
     if after := _days_after_signals(days, backtest.holding_days or 0):
         lines.append(words("report.signals_end", end=days[-after - 1].date, after=after, days=len(days)))
-    elif idle > max(QUIET_DAYS, IDLE_SHARE * len(days)):
-        lines.append(words("report.idle", idle=idle, days=len(days)))
     return lines
 
 

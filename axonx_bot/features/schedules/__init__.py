@@ -6,10 +6,12 @@ from axonx_bot.blockkit.interactions import Verb
 from axonx_bot.features import Context, Feature
 from axonx_bot.features.schedules.cards import ScheduleButton, ScheduleKind, ScheduleList
 from axonx_bot.features.schedules.controls import ScheduleButtons, SchedulesCommand
+from axonx_bot.features.schedules.firing_cards import FiringKind
 from axonx_bot.features.schedules.requests import SavedSchedules, ScheduleMaker, SubmitScheduledPlan
 from axonx_bot.features.schedules.scheduler import Scheduler
 from axonx_bot.features.schedules.settings import File as File
 from axonx_bot.features.schedules.store import ScheduleState
+from axonx_bot.features.schedules.tools import FindSchedules
 from axonx_bot.features.schedules.triggers import Triggers
 from axonx_bot.features.schedules.waits import FiringWaits
 
@@ -20,8 +22,8 @@ def setup(context: Context) -> Feature:
     listing = SchedulesCommand(context, section)
     buttons, saved = ScheduleButtons(context, plans, listing), SavedSchedules(context, plans)
     return Feature(
-        kinds=[ScheduleKind(context, plans)],
-        tools=[SubmitScheduledPlan(context, plans)] if plans.limits.max_tasks else [],
+        kinds=[ScheduleKind(context, plans), FiringKind(context)],
+        tools=[SubmitScheduledPlan(context, plans), FindSchedules(context)] if plans.limits.max_tasks else [],
         buttons={
             ScheduleButton.PAUSE: partial(buttons.set_state, ScheduleState.PAUSED),
             ScheduleButton.RESUME: partial(buttons.set_state, ScheduleState.ACTIVE),

@@ -2,15 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date
 from enum import StrEnum
 from itertools import islice
 
+import numpy as np
+
 from axonx_bot.actions import Action
-from axonx_bot.blockkit import blocks
+from axonx_bot.blockkit import blocks, forms
+from axonx_bot.blockkit.arguments import whole_entries
 from axonx_bot.blockkit.blocks import Block, code, mention
 from axonx_bot.features import Context
+from axonx_bot.features.plans.forms import MAX_HINT
 from axonx_bot.features.plans.kind import PlanKind
 from axonx_bot.features.plans.settings import Plan
+from axonx_bot.features.schedules.conditions import FIGURES, as_text, condition_from_text, phrases
 from axonx_bot.features.schedules.cron_words import in_words, warnings
 from axonx_bot.features.schedules.grant import redraw_pending
 from axonx_bot.features.schedules.requests import SCHEDULE, ScheduleMaker, Scheduling
@@ -22,11 +28,14 @@ from axonx_bot.slack.home import HomeSection
 from axonx_bot.store import Store
 from axonx_bot.store.requests import Content, Request, RequestState
 from axonx_bot.store.steps import StepState
+from axonx_bot.support.refusals import Refusal, of_fields
 from axonx_bot.support.text import counted, literal
 from axonx_bot.wording import Words
 
 MAX_LISTED = 8
-_STANDING = "was approved. Each firing gets a thread of its own, and /axonx schedules shows its state"
+MAX_READING = 800
+CONDITION_BOX = ":notify_if"
+_STANDING = "was approved. It fires in other threads, and find_schedules shows its state"
 
 
 class ScheduleButton(StrEnum):
@@ -85,10 +94,31 @@ class ScheduleKind(PlanKind):
             body.append(blocks.markup(warning))
         return replace(card, title=title, body=body, buttons=buttons)
 
+    def edit_form(self, request: Request) -> list[Block]:
+        condition, words = plan_of(request)[1].notify_if, self._words
+        typed = forms.text_input(as_text(condition) if condition else "", is_multiline=False)
+        hint = blocks.plain_text(words("condition.hint", figures=", ".join(FIGURES)), MAX_HINT)
+        box = forms.box(CONDITION_BOX, words("condition.label"), typed) | {"optional": True, "hint": hint}
+        return [*super().edit_form(request), box]
+
     async def edited(self, request: Request, boxes: Mapping[str, str], asker: Asker) -> Content | None:
-        if content := await super().edited(request, boxes, asker):
+        old, when = plan_of(request)
+        plan = old.model_copy(update={"schedule": self._with_condition(when, boxes.get(CONDITION_BOX))})
+        content = await super().edited(replace(request, spec=plan.model_dump(mode="json")), boxes, asker)
+        if content is None and plan != old:
+            content = await self._plans.content(plan, asker)
+        if content:
             self._twins.check(replace(content, continues=request.continues), asker.channel)
         return content
+
+    def _with_condition(self, when: When, typed: str | None) -> When:
+        if typed is None or (when.notify_if and typed == as_text(when.notify_if)):
+            return when
+        try:
+            condition = condition_from_text(typed, self._words) if typed.strip() else None
+        except Refusal as refusal:
+            raise of_fields({CONDITION_BOX: refusal.reason}) from None
+        return when.model_copy(update={"notify_if": condition})
 
     def repetition(self, request: Request) -> str:
         """A card can also outlive its schedule's last day, and must not then stand as approved."""
@@ -154,6 +184,7 @@ def schedule_blocks(store: Store, request: Request, words: Words) -> list[Block]
     if when.cron and is_ahead and (times := list(islice(times_after(when, since), 3))):
         lines.append(words("schedule.next", times=", ".join(map(blocks.date, times))))
     lines.append(words("schedule.until", time=blocks.date(ends_at(when) - 60)))
+    lines += _watching_lines(when, request.state is RequestState.PENDING, words)
     if request.state is RequestState.PENDING:
         if old := Schedules(store).renewed_by(request):
             lines.append(words("schedule.replaces", number=old.request_id))
@@ -162,6 +193,8 @@ def schedule_blocks(store: Store, request: Request, words: Words) -> list[Block]
         lines.append(words("schedule.covers", date=code(DATE)))
     elif request.state is RequestState.APPROVED:
         lines.append(_standing(store, schedule, words) if schedule else words("schedule.renewed"))
+        if schedule and schedule.reading and when.notify_if:
+            lines.append(blocks.escape(whole_entries(schedule.reading.split("\n"), "\n", MAX_READING)))
     drawn = blocks.long_markup("\n".join(lines))
     return [*drawn, blocks.small_plain(schedule.reason)] if schedule and schedule.reason else drawn
 
@@ -174,6 +207,18 @@ def _when_lines(when: When, schedule: Schedule | None, may_fire: bool, words: Wo
         line = words("schedule.after_task", task=code(when.after_task))
         notes = [words("schedule.merges" if schedule and schedule.merges else "schedule.in_turn", backlog=MAX_BACKLOG)]
     return [line, *notes] if may_fire else [line]
+
+
+def _watching_lines(when: When, is_pending: bool, words: Words) -> list[str]:
+    after, condition = when.figures_after, when.notify_if
+    lines = [words("tracked.only_after", after=after)] if after else []
+    if condition:
+        lines.append(words("quiet.condition", **phrases(condition, words)))
+    if condition and is_pending:
+        lines.append(words("quiet.explained"))
+        if after and np.busday_count(after, when.until or date.min) < condition.days:
+            lines.append(words("quiet.never_full", days=condition.days))
+    return lines
 
 
 def _state(schedule: Schedule, words: Words) -> str:

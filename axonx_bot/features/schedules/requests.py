@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import ClassVar, Self
 
 from axonx_bot.actions import Action
@@ -21,7 +22,17 @@ from axonx_bot.support.slack_ids import is_app
 from axonx_bot.support.text import literal
 
 SCHEDULE = "schedule"
+MAY_BACKTEST = ("backtest", "composite")
+WEEKDAY_EVENINGS = "0 19 * * 1-5"
 _ANY_DAY = When(timezone="UTC")
+
+
+def tracking(plan: Plan, after: date, when: When | None = None) -> ScheduledPlan:
+    """Gives a schedule whose figures cover only the days after a date. By default it fires on weekday evenings."""
+    when = when or When()
+    cron = when.cron or ("" if when.after_task else WEEKDAY_EVENINGS)
+    schedule = when.model_copy(update={"cron": cron, "figures_after": after})
+    return ScheduledPlan(title=plan.title, max_parallel=plan.max_parallel, steps=plan.steps, schedule=schedule)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +84,8 @@ class ScheduleMaker(PlanMaker):
         first = await super().content(first_plan, asker)
         if first.spec != content_of(first_plan).spec:  # The date made a run's name, which no firing may look up.
             raise Refusal(f"schedule: {self._words('schedule.dated_name', date=DATE)}")
+        if when.notify_if and not any(action.ref.task_type in MAY_BACKTEST for action in first.actions):
+            raise Refusal(f"schedule: {self._words('condition.no_backtest')}")
         if when.after_task and not await self._is_installed(when.after_task):
             raise Refusal(f"schedule: {self._words('schedule.no_task', task=literal(when.after_task))}")
         await self._maker.check(Scheduling.of(when), asker)

@@ -4,17 +4,18 @@ import asyncio
 import logging
 import math
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import takewhile
-from zoneinfo import ZoneInfo
 
 from axonx_bot.features import Context
 from axonx_bot.features.plans.requests import PlanMaker
 from axonx_bot.features.schedules.cards import ScheduleButton
+from axonx_bot.features.schedules.conditions import phrases
 from axonx_bot.features.schedules.grant import ScheduleGrant, audit, change_state, owner_destination
+from axonx_bot.features.schedules.quiet import QuietEndings, was_called_off
 from axonx_bot.features.schedules.settings import File, When, plan_of
 from axonx_bot.features.schedules.store import Firing, Firings, Schedule, Schedules, ScheduleState
-from axonx_bot.features.schedules.times import ends_at, next_time, times_after
+from axonx_bot.features.schedules.times import ends_at, local_time, next_time, times_after
+from axonx_bot.features.schedules.tracked import TrackedEndings
 from axonx_bot.gate.access import LookupFailed
 from axonx_bot.gate.kinds import Asker
 from axonx_bot.service import ServiceError
@@ -51,6 +52,7 @@ class Scheduler:
         self._store, self._gate, self._words = context.store, context.gate, context.words
         self._context, self._schedules, self._firings = context, Schedules(context.store), Firings(context.store)
         self._plans, self._is_on = PlanMaker(context), bool(context.file(File).plans.max_schedule)
+        self._quiet, self._tracked = QuietEndings(context), TrackedEndings(context)
         self._committed, self._alarms = context.store.listen(), dict[int, _Alarm]()
         self._committed.set()
         self.lanes = Lanes(self._due, self._work, asyncio.Event())
@@ -105,9 +107,8 @@ class Scheduler:
                 await self._begin(last, request, when)
             elif last and last.request_id and not last.is_over:
                 fired = store.requests.get(last.request_id)
-                if fired.is_all_over:
-                    self._count_outcome(schedule, last, fired)
-                else:
+                await self._follow(last, fired)
+                if not fired.is_all_over:
                     self._tell_if_held_back(schedule, last, fired, when)
             elif schedule.state is ScheduleState.ACTIVE and store.now() < ends_at(when):
                 await self._fire_if_due(schedule, request, when)
@@ -125,7 +126,7 @@ class Scheduler:
             self._schedules.put_back(schedule)
             store.outbox.redraw_card(request.thread_id, request.id)
             if when.cron and schedule.state is ScheduleState.ACTIVE:
-                text = self._words("schedule.put_back", number=request.id, time=_local(schedule.fired_until, when))
+                text = self._words("schedule.put_back", number=request.id, time=local_time(schedule.fired_until, when))
                 notice = Notice(text, mention=request.requesters[:1])
                 store.outbox.notice(
                     owner_destination(store, request), f"put-back-{request.id}-{schedule.fired_until}", notice
@@ -145,9 +146,10 @@ class Scheduler:
             times = [now] * (schedule.triggers if schedule.merges else min(schedule.triggers, 1))
         if not times or self._schedules.get(schedule.id) != schedule or store.must_wait(request.id):
             return
-        text = self._words("schedule.fires", number=request.id, time=_local(times[-1], when))
+        text = self._words("schedule.fires", number=request.id, time=local_time(times[-1], when))
+        heading = text
         if missed := len(times) - 1:
-            first, last = _local(times[0], when), _local(times[-2], when)
+            first, last = local_time(times[0], when), local_time(times[-2], when)
             key = "schedule.missed_times" if when.cron else "schedule.missed_triggers"
             text += "\n" + (note := self._words(key, count=missed, first=first, last=last))
         if still_waiting := max(schedule.triggers - len(times), 0):
@@ -156,15 +158,31 @@ class Scheduler:
             text += "\n" + self._words("schedule.dropped", count=schedule.dropped)
         with store.write(durable=True):
             self._schedules.mark_fired(schedule, times[-1], still_waiting)
+            shared = self._shared_thread(schedule, request) if when.notify_if else None
             firing = self._firings.add(schedule, times[-1])
             if missed:
                 audit(store, "schedule_missed", request, detail=note)
-            title = plan_of(request)[0].title
-            store.outbox.notice(self._channel(request), f"firing-{firing}", Notice(text, title))
+            if when.notify_if:
+                self._firings.share(firing, shared[0] if shared else firing)
+            if not shared:
+                text += (
+                    "\n" + self._words("quiet.thread", **phrases(when.notify_if, self._words)) if when.notify_if else ""
+                )
+                store.outbox.notice(self._channel(request), f"firing-{firing}", Notice(text, plan_of(request)[0].title))
+            elif text != heading:
+                store.outbox.notice(shared[1].id, f"firing-{firing}", Notice(text))
+
+    def _shared_thread(self, schedule: Schedule, request: Request) -> tuple[int, Thread] | None:
+        """Gives the firing that opened a quiet schedule's thread, and that thread, unless it is gone."""
+        if (last := self._firings.last_of(schedule.id)) and last.shares_with:
+            thread = thread_under(self._store, self._channel(request), last.thread_key, request.requesters[0])
+            if isinstance(thread, Thread) and not thread.deleted:
+                return last.shares_with, thread
+        return None
 
     async def _begin(self, firing: Firing, request: Request, when: When) -> None:
         store, grant = self._store, ScheduleGrant(self._store, request, firing)
-        thread = thread_under(store, self._channel(request), f"firing-{firing.id}", request.requesters[0])
+        thread = thread_under(store, self._channel(request), firing.thread_key, request.requesters[0])
         if thread is NoThread.NOT_YET:
             return
         if isinstance(thread, NoThread):
@@ -181,7 +199,7 @@ class Scheduler:
             except Refusal as refusal:
                 self._fail_and_pause(grant, thread, refusal.reason)
             except (ServiceError, LookupFailed):
-                store.outbox.notice(thread.id, "waiting", Notice(self._words("schedule.waiting")))
+                store.outbox.notice(thread.id, _key("waiting", firing), Notice(self._words("schedule.waiting")))
                 raise
 
     async def _spend(self, grant: ScheduleGrant, thread: Thread, when: When) -> None:
@@ -196,8 +214,11 @@ class Scheduler:
         if store.must_wait(approval.id):
             return
         with store.write(durable=True):
-            grants.spend(grant, draft, thread.id)
-            store.threads.set_title(thread.id, f"🗓️ {grant.plan.title} {_local(grant.firing.at, when)}")
+            fired = grants.spend(grant, draft, thread.id)
+            if when.notify_if or when.figures_after:  # The plans feature then leaves its ending to `_follow`.
+                store.requests.mark_told(fired.id)
+            time = "" if when.notify_if else local_time(grant.firing.at, when)
+            store.threads.set_title(thread.id, f"🗓️ {grant.plan.title} {time}".strip())
             store.outbox.redraw_card(approval.thread_id, approval.id, urgent=False)
 
     def _fail_and_pause(self, grant: ScheduleGrant, thread: Thread | None, reason: str) -> None:
@@ -210,7 +231,9 @@ class Scheduler:
             if schedule.state is not ScheduleState.ACTIVE:
                 reason = self._words("schedule.not_active")
             if thread:
-                self._store.outbox.notice(thread.id, "not-fired", Notice(self._words("schedule.not_fired"), reason))
+                self._store.outbox.notice(
+                    thread.id, _key("not-fired", grant.firing), Notice(self._words("schedule.not_fired"), reason)
+                )
             if schedule.state is ScheduleState.ACTIVE:
                 change_state(self._context, schedule, ScheduleState.PAUSED, reason=reason)
 
@@ -220,7 +243,9 @@ class Scheduler:
         with store.write(durable=True):
             self._firings.finish(firing.id)
             audit(store, "schedule_missed", request, detail=text)
-            store.outbox.notice(thread_id, "not-fired", Notice(text, mention=request.requesters[:1]))
+            is_news = not firing.shares_with or self._quiet.note_missed(self._schedules.get(firing.schedule_id))
+            notice = Notice(text, mention=request.requesters[:1] if is_news else ())
+            store.outbox.notice(thread_id, _key("not-fired", firing), notice)
 
     def _tell_if_held_back(self, schedule: Schedule, firing: Firing, request: Request, when: When) -> None:
         store = self._store
@@ -231,10 +256,35 @@ class Scheduler:
             text = self._words("schedule.held_back", number=schedule.request_id, fired=request.id)
             store.outbox.notice(place, f"held-{firing.id}", Notice(text, mention=request.requesters[:1]))
 
+    async def _follow(self, firing: Firing, fired: Request) -> None:
+        """A firing ends as the approval that it rests on says, although a renewal may have replaced that since."""
+        store, is_approved = self._store, fired.state is RequestState.APPROVED
+        _, when = plan_of(store.requests.get(fired.granted_by or self._schedules.get(firing.schedule_id).request_id))
+        after = when.figures_after if is_approved and not when.notify_if else None
+        if after:
+            self._tracked.show_progress(fired)
+        if not fired.is_all_over:
+            return
+        outcome = None
+        if after:
+            await self._tracked.post_result(fired, after)
+        elif when.notify_if and is_approved and not was_called_off(fired):
+            outcome = await self._quiet.outcome(self._schedules.get(firing.schedule_id), fired, when)
+        with store.write(durable=True):
+            schedule = self._schedules.get(firing.schedule_id)
+            if after:
+                self._tracked.tell_agent(fired.id)
+            elif outcome:
+                self._quiet.post(schedule, fired, outcome)
+            elif when.notify_if and not was_called_off(fired):  # It has expired, of which the gate tells its owner.
+                self._quiet.note_missed(schedule)
+            self._count_outcome(schedule, firing, fired)
+
     def _count_outcome(self, schedule: Schedule, firing: Firing, request: Request) -> None:
         """Until this is done nothing else fires, so no firing overlaps the one before."""
-        was_called_off = request.stopped_by or request.state in (RequestState.REJECTED, RequestState.WITHDRAWN)
-        failures = 0 if all(map(request.has_succeeded, request.steps)) else schedule.failures + (not was_called_off)
+        failures = (
+            0 if all(map(request.has_succeeded, request.steps)) else schedule.failures + (not was_called_off(request))
+        )
         with self._store.write(durable=True):
             self._firings.finish(firing.id)
             approval = self._store.requests.get(schedule.request_id)
@@ -266,6 +316,11 @@ class Scheduler:
         return self._store.threads.get(request.thread_id).channel
 
 
+def _key(notice: str, firing: Firing) -> str:
+    """Firings that share a thread each have their own notices in it."""
+    return f"{notice}-{firing.id}" if firing.shares_with else notice
+
+
 def _held_back_at(schedule: Schedule, running: Firing, when: When) -> float:
     """Gives the time from which a firing that has not ended counts as holding back the next."""
     if schedule.state is ScheduleState.ACTIVE and when.cron:
@@ -279,7 +334,3 @@ def _reminder_at(request: Request, when: When) -> float:
 
 def _if_after(moment: float, time: float) -> list[float]:
     return [time] if time > moment else []
-
-
-def _local(moment: float, when: When) -> str:
-    return f"{datetime.fromtimestamp(moment, ZoneInfo(when.timezone)):%Y-%m-%d %H:%M} {when.timezone}"

@@ -2,19 +2,45 @@
 
 from collections.abc import Mapping
 from datetime import date
+from typing import Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from axonx_bot.features import plans
 from axonx_bot.features.plans.settings import Plan, PlanSettings
 from axonx_bot.settings.file import DurationOrOff, Section
 from axonx_bot.store.requests import Content
 
-_AFTER_TASK = "A registered Task: fire once for each of its successes, whoever ran it. That run is not a source."
-_WHEN = (
-    "Only if asked to repeat it. Give cron or after_task. {date} in a text input becomes that day, as YYYYMMDD. "
-    "Nothing else varies. People list, pause and end schedules with /axonx schedules."
-)
+_AFTER_TASK = "Fire on each success of this Task, by anyone. That run is no source."
+_WHEN = "Only if asked to repeat. Give cron or after_task. Only {date} in a text input varies: that day, as YYYYMMDD."
+_NOTIFY_IF = "Ping only if its backtest meets this. 5% is 0.05."
+
+Figure = Literal["net_sharpe", "net_return", "net_excess", "max_drawdown", "volatility", "rank_ic"]
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+class Condition(Section):
+    """This is about one of a backtest's `Figures`, over its last so many trading days."""
+
+    figure: Figure
+    days: int
+    below: float | None = Field(default=None, allow_inf_nan=False)
+    above: float | None = Field(default=None, allow_inf_nan=False)
+
+    @property
+    def side(self) -> str:
+        return "above" if self.below is None else "below"
+
+    @property
+    def limit(self) -> float:
+        return float(getattr(self, self.side))
+
+    def holds(self, value: float) -> bool:
+        return value > self.limit if self.below is None else value < self.limit
 
 
 class When(Section):
@@ -23,7 +49,11 @@ class When(Section):
     cron: str = Field(default="", max_length=200, description="Five fields.")
     after_task: str = Field(default="", max_length=200, description=_AFTER_TASK)
     timezone: str = Field(default="", max_length=100, description="Default: the speaker's.")
-    until: date | None = Field(default=None, description="Its last day, as YYYY-MM-DD. Default: 30 days on.")
+    until: date | None = Field(default=None, description="Last day, YYYY-MM-DD. Default: 30 days on.")
+    # A schedule without these two is stored as it was before they existed, so that it still equals one from then.
+    notify_if: Condition | None = Field(default=None, description=_NOTIFY_IF, exclude_if=_is_none)
+    figures_after: SkipJsonSchema[date | None] = Field(default=None, exclude_if=_is_none)
+    """If this is set, the condition and each firing's report use only the days after it."""
 
 
 class ScheduledPlan(Plan):

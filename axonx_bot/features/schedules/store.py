@@ -48,6 +48,10 @@ class Schedule:
     """These schedules led to those successes."""
     failures: int
     """This counts the firings in a row that did not succeed."""
+    findings: dict[str, bool]
+    """For a quiet schedule, this says of each trouble whether it was there when a firing could last tell."""
+    reading: str
+    """This is the text of the notice that said what its last quiet firing showed."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +63,18 @@ class Firing:
     request_id: int | None
     """This is None until Slack has the firing's thread."""
     is_over: bool
+    shares_with: int | None
+    """A quiet firing goes in the thread that this one opened, which can be itself."""
+
+    @property
+    def thread_key(self) -> str:
+        """This names the notice that its thread is under."""
+        return f"firing-{self.shares_with or self.id}"
 
 
 class Schedules(Table[Schedule]):
     name = "schedules"
-    json_columns = ("triggered_by",)
+    json_columns = ("triggered_by", "findings")
 
     def start(self, request_id: int, after_task: str) -> None:
         self._insert(request_id=request_id, state=ScheduleState.ACTIVE, fired_until=self._now(), after_task=after_task)
@@ -104,6 +115,9 @@ class Schedules(Table[Schedule]):
     def set_failures(self, id: int, failures: int) -> None:
         self._set(id, failures=failures)
 
+    def set_findings(self, id: int, findings: dict[str, bool], reading: str) -> None:
+        self._set(id, findings=findings, reading=reading)
+
     def of_request(self, request_id: int) -> Schedule | None:
         return self._first("request_id = ?", request_id)
 
@@ -128,6 +142,9 @@ class Firings(Table[Firing]):
 
     def add(self, schedule: Schedule, at: float) -> int:
         return self._insert(schedule_id=schedule.id, at=at, triggered_by=schedule.triggered_by)
+
+    def share(self, id: int, opener_id: int) -> None:
+        self._set(id, shares_with=opener_id)
 
     def begin(self, id: int, request_id: int) -> None:
         self._set(id, request_id=request_id)

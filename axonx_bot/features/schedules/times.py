@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from croniter import CroniterError, croniter
 
 from axonx_bot.features.plans.settings import Plan
+from axonx_bot.features.schedules.conditions import check_condition
 from axonx_bot.features.schedules.settings import When, without_schedule
 from axonx_bot.support.text import fold, literal
 from axonx_bot.wording import Words
@@ -27,13 +28,16 @@ def completed(plan: Plan, schedule: When, zone: str, now: float, longest: float,
         raise words.refusal("schedule.one_trigger")
     if any(fold(schedule.after_task) == fold(step.task) for step in plan.steps):
         raise words.refusal("schedule.own_trigger")
+    if schedule.notify_if:
+        check_condition(schedule.notify_if, words)
     zone = schedule.timezone or zone or "UTC"
     try:
         today = day_at(now, zone)
     except (KeyError, ValueError, OSError):
         raise words.refusal("schedule.bad_zone", zone=literal(zone)) from None
     last = today + timedelta(seconds=longest)
-    until = schedule.until or min(today + timedelta(USUAL_DAYS), last)
+    # Days that no search has seen come one at a time, and a month of them is too few for most figures.
+    until = schedule.until or (last if schedule.figures_after else min(today + timedelta(USUAL_DAYS), last))
     if not today <= until <= last:
         raise words.refusal("schedule.bad_until", first=today, last=last)
     whole = schedule.model_copy(update={"timezone": zone, "until": until, "cron": " ".join(schedule.cron.split())})
@@ -44,6 +48,10 @@ def completed(plan: Plan, schedule: When, zone: str, now: float, longest: float,
 
 def day_at(moment: float, zone: str) -> date:
     return datetime.fromtimestamp(moment, ZoneInfo(zone)).date()
+
+
+def local_time(moment: float, schedule: When) -> str:
+    return f"{datetime.fromtimestamp(moment, ZoneInfo(schedule.timezone)):%Y-%m-%d %H:%M} {schedule.timezone}"
 
 
 def ends_at(schedule: When) -> float:

@@ -26,7 +26,7 @@ COMPARED_TIMES = 10
 
 
 class Twins:
-    """A twin runs the same Tasks at the same times, in the same channel. Another channel may want its own results."""
+    """A twin runs the same Tasks at the same times, in the same channel, and watches them for the same thing."""
 
     def __init__(self, store: Store, words: Words) -> None:
         self._store, self._schedules, self._words = store, Schedules(store), words
@@ -40,7 +40,8 @@ class Twins:
             lasts_longer = (when.until or date.min) > (theirs.until or date.min)
             if schedule == renewed and (other.id == content.continues or lasts_longer):
                 continue  # A renewal is no twin of what it renews, nor of a shorter renewal.
-            if self._channel(other) == channel and self._fire_together(when, theirs):
+            is_alike = (when.notify_if, when.figures_after) == (theirs.notify_if, theirs.figures_after)
+            if is_alike and self._channel(other) == channel and self._fire_together(when, theirs):
                 key = "schedule.exists_paused" if schedule.state is ScheduleState.PAUSED else "schedule.exists"
                 return self._words(key, number=other.id)
         return ""

@@ -29,7 +29,7 @@ class FiringWaits:
                 request := store.requests.readable(self._schedules.get(firing.schedule_id).request_id)
             ):
                 channel, owner = store.threads.get(request.thread_id).channel, request.requesters[0]
-                has_thread = not isinstance(thread_under(store, channel, f"firing-{firing.id}", owner), NoThread)
+                has_thread = not isinstance(thread_under(store, channel, firing.thread_key, owner), NoThread)
                 text = self._words("schedule.unchecked" if has_thread else "schedule.unposted", number=request.id)
                 yield Wait(
                     str(firing.schedule_id),

@@ -8,8 +8,8 @@ schedule.exists_paused:
   - "Request {number} already has this schedule in this channel, and is paused. /axonx schedules can resume or end it."
   - "请求 {number} 已在本频道设有相同的定时计划，目前已暂停。可用 /axonx schedules 恢复或结束它。"
 schedule.similar:
-  - "⚠️ Request {number} already has a schedule of the same Tasks, at other times or in another channel. Both would run."
-  - "⚠️ 请求 {number} 已为相同的任务设有定时计划，只是时间或频道不同。两者都会运行。"
+  - "⚠️ Request {number} already has a schedule of the same Tasks, at other times, in another channel or with another condition. Both would run."
+  - "⚠️ 请求 {number} 已为相同的任务设有定时计划，只是时间、频道或提醒条件不同。两者都会运行。"
 schedule.one_trigger: ["Give exactly one of cron and after_task.", "cron 和 after_task 必须且只能给出一个。"]
 schedule.own_trigger: ["The plan runs its own after_task, so it would never end.", "计划本身会运行 after_task，会无限循环。"]
 schedule.no_task: ["No machine has a Task named {task}.", "没有任何机器上有名为 {task} 的任务。"]
@@ -146,6 +146,82 @@ schedule.lapsed_unfired:
   - "Its last day, {until}, has passed, and its last firing was missed."
   - "它的最后一天 {until} 已过，最后一次触发被错过了。"
 schedule.lapses_soon: ["the schedule of request {number} ends on {until}.", "请求 {number} 的定时计划将于 {until} 结束。"]
+# A quiet schedule's condition
+condition.one_side: ["notify_if needs exactly one of below and above.", "notify_if 的 below 和 above 必须且只能给出一个。"]
+condition.bad_days: ["A window for {figure} must have {least} to {most} days.", "{figure} 的窗口必须在 {least} 到 {most} 天之间。"]
+condition.bad_limit:
+  - "{figure} lies between {lowest} and {highest}, so a limit of {limit:g} would hold always or never. 5% is 0.05, and a drawdown of over 10% is below -0.1."
+  - "{figure} 的取值在 {lowest} 到 {highest} 之间，阈值 {limit:g} 要么总是满足，要么永不满足。5% 写作 0.05，回撤超过 10% 写作 below -0.1。"
+condition.no_backtest: ["notify_if reads a backtest's figure, and no step is a backtest.", "notify_if 读取的是回测的指标，但计划里没有回测步骤。"]
+condition.unreadable:
+  - "Write it like this: 60-day net_sharpe below 0.8. The figures are {figures}."
+  - "请这样写：60-day net_sharpe below 0.8。可用的指标有 {figures}。"
+condition.label: ["Notify only if", "仅在以下情况提醒"]
+condition.hint:
+  - "Such as 60-day net_sharpe below 0.8, or 20-day net_return above 5%. Figures: {figures}. Leave it empty to hear of every firing."
+  - "例如 60-day net_sharpe below 0.8，或 20-day net_return above 5%。指标：{figures}。留空则每次触发都提醒。"
+conditionfigure.net_sharpe: ["net Sharpe", "净夏普比率"]
+conditionfigure.net_return: ["net return", "净收益"]
+conditionfigure.net_excess: ["net excess over the benchmark", "相对基准的净超额收益"]
+conditionfigure.max_drawdown: ["maximum drawdown", "最大回撤"]
+conditionfigure.volatility: ["annualised volatility", "年化波动率"]
+conditionfigure.rank_ic: ["mean RankIC", "RankIC 均值"]
+conditionside.below: ["below", "低于"]
+conditionside.above: ["above", "高于"]
+quiet.condition:
+  - "*Notify if:* the {figure} of the last {days:trading day|trading days} is {side} {limit}"
+  - "提醒条件：最近 {days} 个交易日的{figure}{side} {limit}"
+quiet.explained:
+  - "Its firings share one thread and mention nobody, until that begins to hold, a Task fails or the data is stale. The requester is told once, and once more when it recovers."
+  - "各次触发共用一个话题且不提醒任何人，直到条件开始满足、任务失败或数据过期。届时提醒申请人一次，恢复时再提醒一次。"
+quiet.never_full:
+  - "⚠️ It ends before {days:such day|such days} can have passed, so the condition is checked only if it is renewed."
+  - "⚠️ 到期前还凑不满这样的 {days} 个交易日，只有续期之后才能检查该条件。"
+# A quiet schedule's firings
+quiet.thread:
+  - "🔕 Later firings go in this thread too. It watches whether the {days}-day {figure} is {side} {limit}."
+  - "🔕 之后的触发也在本话题中进行。它关注 {days} 日{figure}是否{side} {limit}。"
+quiet.what: ["{count:Task|Tasks}, under the approval of request {number}.", "{count} 个任务，依据请求 {number} 的批准。"]
+quiet.title_running: ["▶️ *Running*", "▶️ 运行中"]
+quiet.title_succeeded: ["✅ *Finished*", "✅ 已完成"]
+quiet.title_ended: ["⚠️ *Ended, and not all went well*", "⚠️ 已结束，但并非全部成功"]
+quiet.title_stopped: ["🛑 *Stopped* by {user}", "🛑 已被 {user} 停止"]
+quiet.holds:
+  - "The {days}-day {figure} is *{value}*, which is {side} {limit} (Top {top_n}, {start} to {end})."
+  - "{days} 日{figure}为 {value}，{side} {limit}（Top {top_n}，{start} 至 {end}）。"
+quiet.clear:
+  - "The {days}-day {figure} is {value}, which is not {side} {limit} (Top {top_n}, {start} to {end})."
+  - "{days} 日{figure}为 {value}，不{side} {limit}（Top {top_n}，{start} 至 {end}）。"
+quiet.few_days:
+  - "⏳ Not checked: too few days. The {figure} needs {days}, and the backtest has {count}."
+  - "⏳ 未检查：天数不足。{figure}需要 {days} 天，回测只有 {count} 天。"
+quiet.few_days_after:
+  - "⏳ Not checked yet: too few days. The {figure} needs {days} after {after}, and has {count}."
+  - "⏳ 尚未检查：天数不足。{figure}需要 {after} 之后的 {days} 天，目前只有 {count} 天。"
+quiet.no_figure:
+  - "⚠️ Not checked: the days from {start} to {end} give no {figure}, as when the returns never vary, or there is no benchmark or risk-free rate."
+  - "⚠️ 未检查：{start} 至 {end} 的数据算不出{figure}，例如收益没有波动，或缺少基准或无风险利率。"
+quiet.unread: ["⚠️ Not checked: {reason}", "⚠️ 未检查：{reason}"]
+quiet.no_backtest: ["⚠️ Not checked: no backtest ran.", "⚠️ 未检查：没有运行任何回测。"]
+quiet.missed: ["⚠️ Not checked: the last firing did not run.", "⚠️ 未检查：上次触发没有运行。"]
+quiet.failed:
+  - "⚠️ {done} of {total:Task|Tasks} succeeded. A backtest that did not succeed is not checked."
+  - "⚠️ {total} 个任务中 {done} 个成功。未成功的回测不会被检查。"
+quiet.changed: ["the schedule of request {number} has news.", "请求 {number} 的定时计划有新情况。"]
+troublebegan.holds: ["🔔 *Its condition now holds.*", "🔔 提醒条件已满足。"]
+troublebegan.failed: ["🔔 *A Task failed.*", "🔔 有任务失败。"]
+troublebegan.stale: ["🔔 *Its data is stale.*", "🔔 数据已过期。"]
+troublebegan.unread: ["🔔 *Its condition cannot be checked.*", "🔔 无法检查提醒条件。"]
+troubleended.holds: ["✅ Recovered: its condition no longer holds.", "✅ 已恢复：提醒条件不再满足。"]
+troubleended.failed: ["✅ Recovered: its Tasks succeed again.", "✅ 已恢复：任务重新运行成功。"]
+troubleended.stale: ["✅ Recovered: its data is fresh again.", "✅ 已恢复：数据已更新。"]
+troubleended.unread: ["✅ Recovered: its backtest can be read again.", "✅ 已恢复：回测结果可以读取了。"]
+tracked.only_after: ["Its figures cover only the days after {after}.", "各项数字只涵盖 {after} 之后的交易日。"]
+tracked.no_days:
+  - "There are no figures yet: they cover only the days after {after}, and the data ends on {end}."
+  - "暂时没有数字：只统计 {after} 之后的交易日，而数据截至 {end}。"
+
+step.find_schedules: ["Looking for schedules", "正在查找定时计划"]
 
 card.scheduled: ["🗓️ *Scheduled.* Approved by {voters}", "🗓️ 已排期，已由 {voters} 批准"]
 schedule.title_paused: ["⏸️ *Schedule paused.* Approved by {voters}", "⏸️ 定时计划已暂停，此前由 {voters} 批准"]

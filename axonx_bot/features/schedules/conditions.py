@@ -1,0 +1,64 @@
+"""Checks a quiet schedule's condition, words it for a card, and reads it as a person types it."""
+
+import math
+import re
+from decimal import Decimal
+from typing import get_args
+from unicodedata import normalize
+
+from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS
+from axonx_bot.features.schedules.settings import Condition, Figure
+from axonx_bot.wording import Words
+
+FIGURES: tuple[Figure, ...] = get_args(Figure)
+MAX_DAYS = 5000
+_RATIOS = ("net_sharpe", "rank_ic")
+"""The other figures are shown as percentages."""
+_NEED_MANY_DAYS = ("net_sharpe", "volatility")
+_RANGES = {"net_return": (-1, math.inf), "max_drawdown": (-1, 0), "volatility": (0, math.inf), "rank_ic": (-1, 1)}
+_SPELLINGS = {
+    spelling: name for name in FIGURES for spelling in (name.replace("_", ""), name.partition("_")[2] or name)
+}
+_TYPED = re.compile(r"(\D*)(\d{1,9})(?:[ -]*days?)?(\D*?)(below|under|<|above|over|>) ?([+-]?\d*\.?\d+) ?(%?)")
+
+
+def check_condition(condition: Condition, words: Words) -> None:
+    """Refuses one that could never be checked, and one that would hold always or never."""
+    figure, least = condition.figure, LEAST_DAYS if condition.figure in _NEED_MANY_DAYS else 1
+    if (condition.below is None) == (condition.above is None):
+        raise words.refusal("condition.one_side")
+    if not least <= condition.days <= MAX_DAYS:
+        raise words.refusal("condition.bad_days", figure=figure, least=least, most=MAX_DAYS)
+    lowest, highest = _RANGES.get(figure, (-math.inf, math.inf))
+    if not lowest < condition.limit < highest:
+        raise words.refusal("condition.bad_limit", figure=figure, limit=condition.limit, lowest=lowest, highest=highest)
+
+
+def condition_from_text(text: str, words: Words) -> Condition:
+    """Reads what `as_text` writes, and also such as "Sharpe 60 < 0.8" or "20-day drawdown under -10%"."""
+    plain = " ".join(normalize("NFKC", text[:200]).lower().replace("\N{MINUS SIGN}", "-").split())
+    found = _TYPED.fullmatch(plain)
+    if not (found and (figure := _SPELLINGS.get(re.sub(r"[ _,]", "", found[1] + found[3])))):
+        raise words.refusal("condition.unreadable", figures=", ".join(FIGURES))
+    side = "below" if found[4] in ("below", "under", "<") else "above"
+    limit = float(Decimal(found[5]) / (100 if found[6] else 1))
+    check_condition(condition := Condition(figure=figure, days=int(found[2]), **{side: limit}), words)
+    return condition
+
+
+def as_text(condition: Condition) -> str:
+    return f"{condition.days}-day {condition.figure} {condition.side} {Decimal(str(condition.limit)):f}"
+
+
+def phrases(condition: Condition, words: Words) -> dict[str, object]:
+    """Gives the values for a phrase that names the condition."""
+    limit = f"{condition.limit:.10g}" if condition.figure in _RATIOS else f"{100 * condition.limit:.10g}%"
+    figure, side = words(f"conditionfigure.{condition.figure}"), words(f"conditionside.{condition.side}")
+    return {"figure": figure, "days": condition.days, "side": side, "limit": limit}
+
+
+def shown(value: float, condition: Condition) -> str:
+    """Adds digits until the value no longer looks the same as the limit."""
+    style = "f" if condition.figure in _RATIOS else "%"
+    specs = [f"z.{digits}{style}" for digits in range(4 if condition.figure == "rank_ic" else 2, 9)]
+    return format(value, next((one for one in specs if format(value, one) != format(condition.limit, one)), specs[0]))
