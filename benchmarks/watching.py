@@ -1,12 +1,13 @@
 """What it costs to watch for endings and to search among many finished Tasks. It has an AxonX of its own.
 
-The watcher and its index are off and then on, beside 10,000 and then 50,000 finished Tasks that were written to disk. A
-bot then makes five searches with `find_runs`.
+The watcher and its index are off and then on, beside 50,000 finished Tasks that were written to disk. A bot with no
+alerts then makes five searches with `find_runs`.
 """
 
 import asyncio
 import gc
 import json
+import os
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -35,13 +36,18 @@ TICK_SECONDS = 0.005
 
 class _Listener:
     def __init__(self) -> None:
-        self.ended: asyncio.Queue[Status] = asyncio.Queue()
+        self.delays: dict[str, float] = {}
 
     def is_wanted(self) -> bool:
         return True
 
     def on_ended(self, status: Status) -> None:
-        self.ended.put_nowait(status)
+        assert status.finished_at
+        self.delays[status.run_id] = time.time() - status.finished_at.timestamp()
+
+    async def delay(self, run_id: str) -> float:
+        await asyncio.wait_for(_until(lambda: run_id in self.delays, 0.5), WAIT_SECONDS)
+        return self.delays[run_id]
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ async def measure(rig: Rig) -> list[Row]:
     for number in range(tasks):
         state = "succeeded" if number % 20 else "failed"
         write_run(axonx.workspace, f"base#demo#run-{number}", state, **_as_a_worker_leaves_it(folder, number, state))
+    await asyncio.to_thread(os.sync)  # Otherwise the bot's first wait for the disk would be for all these files.
     with axonx, Store.open(folder / "bot.sqlite3") as store:
         async with aiohttp.ClientSession() as http, asyncio.TaskGroup() as group:
             service = Service(http, axonx.url, axonx.token, Redactor([]), Words("en"))
@@ -71,10 +78,12 @@ async def measure(rig: Rig) -> list[Row]:
             indexing = await _cost(axonx, _until(lambda: not store.ended_runs.count_untraced("", 1)))
             assert store.ended_runs.holder("", "base#demo#run-1").inputs == {"x": 1, "y": 2}
             # The second is written just after the IDs were read, so it waits for one whole round of the watcher.
-            await _unseen_run(axonx, listener, "first")
-            polling = await _cost(axonx, _unseen_run(axonx, listener, "second"))
+            await listener.delay(write_run(axonx.workspace, "base#demo#first", "succeeded"))
+            unseen = write_run(axonx.workspace, "base#demo#second", "succeeded")
+            short = await asyncio.to_thread(axonx.call, "submit", task="demo", x=1, y=1)
+            polling = await _cost(axonx, listener.delay(unseen))
+            delays = [await listener.delay(run_id) for run_id in (short["run_id"], unseen)]
             listing = await _cost(axonx, index.read_listing("", "succeeded"))
-            delay = await _delay(axonx, listener)
             watching.cancel()
         search = await _search(Rig(folder, rig.model, axonx, rig.is_quick), tasks)
     # The longest list is read too seldom to wait for, so one reading is spread over the time between two.
@@ -94,8 +103,8 @@ async def measure(rig: Rig) -> list[Row]:
         ),
         Row(f"{at}: the first look", f"{first_look.seconds:.1f} s"),
         Row(f"{at}: until the first index is whole", f"{first_look.seconds + indexing.seconds:.1f} s"),
-        Row(f"{at}: from a short Task's success until it is seen", f"{delay:.1f} s"),
-        Row(f"{at}: the same for one that AxonX never listed as active", f"{polling.seconds:.1f} s"),
+        Row(f"{at}: from a short Task's success until it is seen", f"{delays[0]:.1f} s"),
+        Row(f"{at}: the same for one that AxonX never listed as active", f"{delays[1]:.1f} s"),
         Row(f"`find_runs` at {tasks:,} finished Tasks: slowest search", f"{search:.2f} s", "", "< 1 s", search < 1),
     ]
 
@@ -131,9 +140,9 @@ async def _search(rig: Rig, tasks: int) -> float:
     return max(later - earlier for earlier, later in pairwise(times))
 
 
-async def _until(condition: Callable[[], object]) -> None:
+async def _until(condition: Callable[[], object], seconds: float = 0.05) -> None:
     while not condition():  # noqa: ASYNC110 - the watcher signals nothing
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(seconds)
 
 
 def _as_a_worker_leaves_it(folder: Path, number: int, state: str) -> dict[str, object]:
@@ -162,15 +171,3 @@ async def _cost(axonx: ScratchService, work: Awaitable[object]) -> _Cost:
     await working
     spent = time.process_time() - before[0], sum(service.cpu_times()[:2]) - before[1]
     return _Cost(spent[0] / (last - began), spent[1] / (last - began), stall, last - began)
-
-
-async def _unseen_run(axonx: ScratchService, listener: _Listener, name: str) -> None:
-    run_id = write_run(axonx.workspace, f"base#demo#{name}", "succeeded")
-    assert (await asyncio.wait_for(listener.ended.get(), WAIT_SECONDS)).run_id == run_id
-
-
-async def _delay(axonx: ScratchService, listener: _Listener) -> float:
-    handle = await asyncio.to_thread(axonx.call, "submit", task="demo", x=1, y=1)
-    status = await asyncio.wait_for(listener.ended.get(), WAIT_SECONDS)
-    assert status.run_id == handle["run_id"] and status.finished_at, status
-    return time.time() - status.finished_at.timestamp()

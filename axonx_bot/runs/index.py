@@ -6,6 +6,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import aclosing, suppress
+from itertools import groupby
 
 from axonx_bot.runs.recipes import details_of, fingerprint
 from axonx_bot.service import NoAnswer, RunRef, Service, ServiceError, Status, TooLarge, machine_name
@@ -75,6 +76,7 @@ class RunIndex:
                 runs = [run for run in batch if not run.is_replica]
                 listed.update(self._runs.add(runs).values())
                 on_batch(runs)
+                await self._store.between_batches()
         self._runs.keep_listed(target, state, task_type, listed, last_id)
         if not task_type:
             self._listed_at[target, state] = began
@@ -104,12 +106,21 @@ class RunIndex:
             many = max(BY_NAME, self._runs.last_id() // 20)
             is_fresh = self._runs.count_untraced(target, many) == many and await self._read_details(target)
             while rows := self._runs.untraced(target, BY_NAME):
-                for row in rows:
-                    if (is_fresh and row.recipe) or not (run := await self._status(row.ref)) or run.ref != row.ref:
-                        self._trace(row)
+                for are_read, group in groupby(rows, lambda row: bool(is_fresh and row.recipe)):
+                    if are_read:
+                        with self._store.write():
+                            for row in group:
+                                self._trace(row)
                     else:
-                        await self.add(run)
-                    await asyncio.sleep(0)
+                        for row in group:
+                            await self._ask_for(row)
+                await self._store.between_batches()
+
+    async def _ask_for(self, row: EndedRun) -> None:
+        if (run := await self._status(row.ref)) and run.ref == row.ref:
+            await self.add(run)
+        else:
+            self._trace(row)
 
     async def _status(self, run: RunRef) -> Status | None:
         """Gives up on a status that keeps failing while its machine answers, or it would hold back all later runs."""
@@ -135,6 +146,7 @@ class RunIndex:
                         for run in runs:
                             self._runs.describe(ids[run.ref], details_of(run, self._redactor))
                     listed.update(ids.values())
+                    await self._store.between_batches()
         except NoAnswer:
             return False
         self._runs.keep_listed(target, "", "", listed, last_id)

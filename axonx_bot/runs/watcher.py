@@ -2,7 +2,7 @@
 
 AxonX cannot list what has changed. So the few active runs are polled often, and one that leaves them is asked for by
 name. The long lists of ended runs catch deletions and what was too short to be seen active, and are read the less often
-the longer they are. Where that is seldom, the bare list of IDs shows the short runs sooner.
+the longer they are. Where that is seldom, the bare list of IDs shows subscribers the short runs sooner.
 """
 
 import asyncio
@@ -30,6 +30,8 @@ LISTED_A_SECOND = 100
 """A list of 10,000 runs is read every 100 s."""
 IDS_A_SECOND = 1000
 """The IDs of 10,000 runs are read every 10 s. AxonX answers nothing else while it lists them."""
+SORTED_A_SECOND = 5000
+"""AxonX sorts all its runs for any list of ended ones, so each 5,000 add a second between two readings."""
 SCANNED_A_SECOND = 100_000
 """AxonX goes through all its runs even to list the active ones, so each 100,000 add a second between two polls."""
 MOST_NEW = 200
@@ -56,6 +58,10 @@ class _Machine:
     """These runs were seen to end, and wait to be indexed."""
     newest_id: str = ""
     ids_read_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def size(self) -> int:
+        return sum(length for _, length in self.listed.values())
 
 
 @dataclass(frozen=True)
@@ -142,12 +148,12 @@ class Watcher:
             if not (run and run.is_active):
                 machine.active.remove(ref)
         for state in ENDED_STATES:
-            if state not in machine.listed or time.monotonic() >= _next_listing(*machine.listed[state], since):
+            if state not in machine.listed or time.monotonic() >= _next_listing(machine, state, since):
                 await self._pass_on(await self._list(target, machine, state, since), since)
-        ended = sum(length for _, length in machine.listed.values())
-        if not self._index.is_small and time.monotonic() >= machine.ids_read_at + POLL_SECONDS + ended / IDS_A_SECOND:
+        are_ids_due = time.monotonic() >= machine.ids_read_at + POLL_SECONDS + machine.size / IDS_A_SECOND
+        if are_ids_due and since is not None and not self._index.is_small:
             await self._pass_on(await self._short_runs(target, machine), since)
-        await asyncio.sleep(len(active) / LISTED_A_SECOND + ended / SCANNED_A_SECOND)
+        await asyncio.sleep(len(active) / LISTED_A_SECOND + machine.size / SCANNED_A_SECOND)
 
     async def _short_runs(self, target: str, machine: _Machine) -> list[Status]:
         """Gives the ended runs among the newest IDs that the index lacks, or that have moved to the front."""
@@ -216,5 +222,7 @@ def _ended_at(run: Status) -> float:
     return run.finished_at.timestamp() if run.finished_at else 0.0
 
 
-def _next_listing(last_at: float, length: int, since: float | None) -> float:
-    return last_at + (UNHURRIED if since is None else 2) * POLL_SECONDS + length / LISTED_A_SECOND
+def _next_listing(machine: _Machine, state: str, since: float | None) -> float:
+    last_at, length = machine.listed[state]
+    polls = UNHURRIED if since is None else 2
+    return last_at + polls * POLL_SECONDS + length / LISTED_A_SECOND + machine.size / SORTED_A_SECOND

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
 from axonx_bot.service.run_ref import RunRef
 
@@ -79,11 +79,12 @@ class Status(Answer):
     created_at: datetime | None = None
     started_at: datetime | None = None
     finished_at: datetime | None = None
-    input_params: dict[str, Any] = {}
-    output_params: dict[str, Any] = {}
-    steps: list[TaskStep] = []
-    children: list[ChildTask] = []
-    source: dict[str, Any] = {}
+    # Pydantic would make a deep copy of a plain default for each run of a long listing.
+    input_params: dict[str, Any] = Field(default_factory=dict)
+    output_params: dict[str, Any] = Field(default_factory=dict)
+    steps: list[TaskStep] = Field(default_factory=list)
+    children: list[ChildTask] = Field(default_factory=list)
+    source: dict[str, Any] = Field(default_factory=dict)
     """This says what started the run, if AxonX did so itself."""
     is_copy: bool = False
     """The bot sets this on its own copy of a run, which says nothing of what AxonX has now."""

@@ -6,7 +6,7 @@ import logging
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 
 OLDEST_SQLITE = (3, 24)  # This is the first version with upserts.
 SPARE_BYTES = 256 * 1024  # A disk with less room counts as full.
+CHECKPOINT_ROWS = 400  # Their pages stay well under the 1,000 at which SQLite checkpoints by itself.
 _LAST_KNOWN_TIME = """SELECT max(at) FROM (
     SELECT max(active_at) AS at FROM threads UNION ALL SELECT at FROM audit WHERE id = (SELECT max(id) FROM audit)
 ) WHERE typeof(at) = 'real' GROUP BY NULL"""
@@ -44,7 +45,7 @@ _LAST_KNOWN_TIME = """SELECT max(at) FROM (
 class Store(Connection):
     def __init__(self, db: Database, path: Path) -> None:
         super().__init__(db)
-        self._path = path
+        self._path, self._changes_checkpointed = path, 0
         self.threads = Threads(self)
         self.inbox = Inbox(self)
         self.interactions = Interactions(self)
@@ -146,6 +147,13 @@ class Store(Connection):
         if await asyncio.to_thread(_is_corrupt, self._path):
             self.faults.note_corruption()
 
+    async def between_batches(self) -> None:
+        """Lets other work in, and checkpoints in a thread. A commit that did so would hold the loop for the disk."""
+        if self.db.conn.total_changes - self._changes_checkpointed >= CHECKPOINT_ROWS:
+            self._changes_checkpointed = self.db.conn.total_changes
+            await asyncio.to_thread(_checkpoint, self._path)
+        await asyncio.sleep(0)
+
     def is_disk_full(self) -> bool:
         return shutil.disk_usage(self._path.parent).free < SPARE_BYTES
 
@@ -165,6 +173,15 @@ class Store(Connection):
             return not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
         finally:
             self.db.execute(f"PRAGMA busy_timeout = {patience}").fetchall()
+
+
+def _checkpoint(path: Path) -> None:
+    """The next commit meets any fault again, and reports it."""
+    with (
+        suppress(sqlite3.DatabaseError),
+        closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as db,
+    ):
+        db.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def _is_corrupt(path: Path) -> bool:
