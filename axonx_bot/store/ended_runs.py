@@ -69,6 +69,16 @@ class EndedRuns(Table[EndedRun]):
     def called(self, task_name: str) -> list[EndedRun]:
         return self._select("task_name = ? COLLATE NOCASE AND NOT is_gone", task_name)
 
+    def count_listed(self, target: str, state: str = "") -> int:
+        return self._count(_LISTED, target, state, "")
+
+    def newest(self, target: str, state: str, count: int) -> list[Status]:
+        """Gives the last to be created, with no more than a list shows of each. An empty state stands for all."""
+        columns = ("target", "task_id", "run_id", "state", "created_at")
+        query = f"SELECT {', '.join(columns)} FROM ended_runs WHERE {_LISTED} ORDER BY created_at DESC LIMIT ?"
+        rows = self._query(query, target, state, "", count)
+        return [Status.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
+
     def add(self, runs: Sequence[Status]) -> dict[RunRef, int]:
         """Takes runs that one machine has now, and gives the ID of each row. It writes only if one of them is new."""
         if not runs:

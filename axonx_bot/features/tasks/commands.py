@@ -4,6 +4,7 @@ import asyncio
 import math
 import re
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 from axonx_bot.actions import Cancel
@@ -16,11 +17,12 @@ from axonx_bot.features import Context
 from axonx_bot.features.tasks.cards import run_blocks, run_line, with_inputs
 from axonx_bot.features.tasks.forms import TaskForm, choose_task, input_boxes
 from axonx_bot.gate.kinds import Asker
+from axonx_bot.runs.changed_inputs import Detail
 from axonx_bot.runs.progress import progress_of, state_of
 from axonx_bot.runs.runs import STATES
 from axonx_bot.service import ByTarget, RunRef, ServiceError, Status, TooLarge, machine_name
 from axonx_bot.service.answers import MachineStatus
-from axonx_bot.service.client import LOOK_SECONDS
+from axonx_bot.service.client import ACTIVE_STATES, LOOK_SECONDS
 from axonx_bot.store.requests import Content
 from axonx_bot.store.steps import NewStep
 from axonx_bot.support.refusals import Refusal
@@ -31,6 +33,8 @@ MENU_SECONDS = 1.5
 """Another machine has this long to list its Tasks, since a form must open within three seconds of the command."""
 
 MAX_TASKS = 30
+LONGEST_LISTING = 10_000
+"""AxonX takes seconds to list more ended runs than this, and answers nobody meanwhile, so they come from the index."""
 
 
 class TaskCommands:
@@ -45,17 +49,25 @@ class TaskCommands:
         if command.options.keys() - {"page"} or not re.fullmatch("[1-9][0-9]{0,5}", typed):
             raise self._words.refusal("command.bad_page")
         query, page = {"state": state} if state else {}, int(typed)
-        answers = await self._runs.ask(
-            lambda target, seconds: self._service.statuses(target, seconds, **query), command.machine
-        )
+        index, unlisted = self._context.store.ended_runs, dict[str, int]()
+
+        async def statuses(target: str, seconds: float) -> list[Status]:
+            if state in ACTIVE_STATES or index.count_listed(target) <= LONGEST_LISTING:
+                return await self._service.statuses(target, seconds, **query)
+            active = [run for run in await self._context.index.active(target) if state in ("", run.state)]
+            ended = index.newest(target, state, page * MAX_TASKS)
+            unlisted[target] = index.count_listed(target, state) - len(ended)
+            return list({status.ref: status for status in (*active, *ended)}.values())
+
+        answers = await self._runs.ask(statuses, command.machine)
         if too_large := next((answer for answer in answers.values() if isinstance(answer, TooLarge)), None):
             raise Refusal(str(too_large))
         shown = shown_tasks(answers, page)
         names = {status.ref: self._runs.short_name(status.ref) for status in reversed(shown)}
-        found = await self._runs.details([status.ref for status in shown])
-        inputs = {run: detail.inputs for run, detail in found.items()}
+        details = await self._runs.details([status.ref for status in shown])
         machine = [f"target={command.machine}"] if command.machine else []
-        return task_listing(answers, names, inputs, self._words, page, " ".join(["tasks", *query.values(), *machine]))
+        verb = " ".join(["tasks", *query.values(), *machine])
+        return task_listing(answers, names, details, self._words, page, verb, unlisted)
 
     async def machines(self, command: Command) -> list[Block]:
         return machine_listing(await self._runs.ask(self._service.machine_status, command.machine), self._words)
@@ -138,27 +150,33 @@ def shown_tasks(answers: ByTarget[list[Status]], page: int) -> list[Status]:
 def task_listing(
     answers: ByTarget[list[Status]],
     names: Mapping[RunRef, str],
-    inputs: Mapping[RunRef, str],
+    details: Mapping[RunRef, Detail],
     words: Words,
     page: int = 1,
     verb: str = "tasks",
+    unlisted: Mapping[str, int] = MappingProxyType({}),
 ) -> list[Block]:
-    """`verb` is the command as it was asked, which the last line repeats with the next page's number."""
+    """`verb` is the command as it was asked, which a last line repeats with the next page's number.
+
+    For each machine whose ended runs come from the index, `unlisted` counts those that its answer leaves out.
+    """
     heard, lines = _heard(answers), []
     for status in shown_tasks(answers, page):
+        detail = details.get(status.ref)
         line = run_line(
             names[status.ref],
             status.task_id,
             status.ref.machine if len(answers) > 1 else status.target,
-            state_of(status),
+            state_of(detail.status if detail else status),
             words,
         )
-        lines.append(with_inputs(line, inputs.get(status.ref, "")))
-    total = sum(map(len, heard.values()))
+        lines.append(with_inputs(line, detail.inputs if detail else ""))
+    total = sum(map(len, heard.values())) + sum(unlisted.values())
     if (left := total - page * MAX_TASKS) > 0:
         lines.append(words("list.next_page", count=left, command=code(f"/axonx {verb} page={page + 1}")))
     if heard and not lines:
         lines.append(words("list.no_page", page=math.ceil(total / MAX_TASKS)) if total else words("list.no_tasks"))
+    lines += [words("list.from_index", machine=code(machine_name(target))) for target in unlisted]
     return _listing(lines, answers, words)
 
 

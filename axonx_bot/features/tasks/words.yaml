@@ -23,6 +23,9 @@ command.bad_page: ["Write it as /axonx tasks, or with a page, as /axonx tasks pa
 list.next_page: ["and {count} more: {command}", "另有 {count} 项：{command}"]
 list.no_page: ["The list ends on page {page}.", "列表只到第 {page} 页。"]
 list.no_tasks: ["No Tasks found.", "没有找到任务。"]
+list.from_index:
+  - "{machine} has so many Tasks that a very short one, or a deletion, can take minutes to show here."
+  - "{machine} 上的任务太多，很短的任务或删除操作可能要几分钟后才会显示在这里。"
 list.machine:
   - "{machine}: {cores} cores, CPU {cpu:.0f}%, memory {memory:.0f}%, {gpus:GPU|GPUs}"
   - "{machine}：{cores} 核，CPU {cpu:.0f}%，内存 {memory:.0f}%，{gpus} 块 GPU"
