@@ -14,8 +14,8 @@ from axonx_bot.support.text import fold
 PREFIX = "attachment:"
 MAX_MEGABYTES = 200
 UPLOADS = "tmp/attachments"
-"""In AxonX's workspace, each upload is in a folder named for its hash, and below that in one that AxonX makes up."""
-_UPLOADED = re.compile(rf"(?:.*/)?{UPLOADS}/(?P<sha256>[0-9a-f]{{64}})/[0-9a-f]+/(?P<name>[^/]+)")
+"""In AxonX's workspace, an upload is below a folder named for its hash, in folders whose names are made up."""
+_UPLOADED = re.compile(rf"(?:.*/)?{UPLOADS}/(?P<sha256>[0-9a-f]{{64}})/(?:[0-9a-f]+/)+(?P<name>[^/]+)")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ READ_MEGABYTES = 768
 DOWNLOADS_AT_ONCE = 50
 """Downloads share 100 connections with every other call to Slack."""
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_ONLY_UNREAD = ("file.not_text", "file.too_long", "file.too_many", "file.too_slow", "file.out_of_memory")
 _ELSEWHERE = "not of this thread, so a Task can take it only once it is attached here"
 
 
@@ -70,7 +71,7 @@ class Attachment:
             "files": MAX_FILES,
             "encoding": self.reading.encoding,
         }
-        is_usable = self._is_input and self.reading.problem in ("file.not_text", "file.too_long", "file.too_many")
+        is_usable = self._is_input and self.reading.problem in _ONLY_UNREAD
         keys = filter(None, (self.reading.problem, self.reading.doubt, "file.still_input" if is_usable else ""))
         return " ".join(words(key, seconds=READ_SECONDS, memory=READ_MEGABYTES, **facts) for key in keys)
 

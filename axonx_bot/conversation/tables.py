@@ -39,7 +39,7 @@ def first_rows(lines: Sequence[str], is_whole: bool = True) -> str:
     lines = [line for line in lines if line.strip()]
     first, rest = _narrowed(lines[:FIRST_LINES]), lines[FIRST_LINES:]
     if not is_whole:
-        return "\n".join([*first, "[the other lines are left out]"])
+        return "\n".join([*first, "[the other lines are left out, so no figure of the whole table can be stated]"])
     gap = [f"[{len(rest) - LAST_LINES:,} of {len(lines):,} lines left out]"] if len(rest) > LAST_LINES else []
     return "\n".join([*first, *gap, *(_cut(line, LINE_BYTES) for line in rest[-LAST_LINES:])])
 

@@ -6,6 +6,7 @@ An upload starts nothing, so it is made while the step still waits. After a kill
 import asyncio
 import logging
 from collections.abc import Mapping
+from secrets import token_hex
 
 from axonx_bot.actions import Resources
 from axonx_bot.actions.attachments import Attached
@@ -43,11 +44,13 @@ class Uploader:
         if not await asyncio.to_thread(self._files.is_whole, file.sha256):
             raise self._words.refusal("attachment.gone", name=name)
         machine = FileService.of(self._service, step.action.target, self._targets)
+        # The row comes first, so that a copy whose answer is lost can still be found and deleted.
+        self._store.uploads.add(step, folder := f"{file.folder}/{token_hex(4)}/")
         try:
-            uploaded = await machine.upload(self._files.path(file.sha256), file.upload_name, file.folder)
+            uploaded = await machine.upload(self._files.path(file.sha256), file.upload_name, folder)
         except ErrorAnswer as error:
             raise self._words.refusal("attachment.refused", name=name, error=error) from error
-        self._store.uploads.add(step, uploaded.path)
+        self._store.uploads.arrived(step, folder, uploaded.path)
         if uploaded.size != file.size:
             raise self._words.refusal("attachment.other_size", name=name)
         return uploaded.path

@@ -24,6 +24,15 @@ class Uploaded(Answer):
     size: int
 
 
+class _Entry(Answer):
+    path: str
+    kind: str
+
+
+class _Folder(Answer):
+    entries: list[_Entry]
+
+
 class FileService(Service):
     @classmethod
     def of(cls, service: Service, target: str, targets: Mapping[str, str]) -> Self:
@@ -36,7 +45,7 @@ class FileService(Service):
     async def upload(self, file: Path, name: str, folder: str) -> Uploaded:
         """Streams the file from the disk. A form carries the name, because a header could hold only Latin-1."""
         with file.open("rb") as body:
-            form = aiohttp.FormData({"directory": folder}, quote_fields=False)
+            form = aiohttp.FormData({"directory": folder.rstrip("/")}, quote_fields=False)
             form.add_field("file", body, filename=name, content_type="application/octet-stream")
             async with self._response("POST", "/files", UPLOAD_SECONDS, data=form) as response:
                 if response.status == 413:  # A gateway says this in HTML, which would pass for a broken connection.
@@ -44,4 +53,13 @@ class FileService(Service):
                 return await parse_body(await read_body(response), partial(self._answer, Uploaded, ""))
 
     async def discard(self, path: str) -> None:
-        await self._request(object, "DELETE", "/files", LOOK_SECONDS, params={"path": path})
+        """Deletes a file or, if the path ends with a slash, every file below that folder."""
+        if not path.endswith("/"):
+            await self._request(object, "DELETE", "/files", LOOK_SECONDS, params={"path": path})
+            return
+        try:
+            folder = await self.ask(_Folder, "list_entries", {"path": path.rstrip("/")})
+        except ErrorAnswer:  # There is no such folder, as nothing arrived.
+            return
+        for entry in folder.entries:
+            await self.discard(f"{entry.path}/" if entry.kind == "directory" else entry.path)

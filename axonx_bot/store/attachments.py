@@ -117,13 +117,20 @@ class Upload:
     id: int
     target: str
     path: str
+    """Until AxonX has said where it put the copy, this is the upload's own folder, with a slash at its end."""
 
 
 class Uploads(Table[Upload]):
     name = "uploads"
 
-    def add(self, step: Step, path: str) -> None:
-        self._insert(request_id=step.request_id, step_id=step.id, target=step.action.target, path=path)
+    def add(self, step: Step, path: str, discard_at: float | None = None) -> None:
+        target = step.action.target
+        self._insert(request_id=step.request_id, step_id=step.id, target=target, path=path, discard_at=discard_at)
+
+    def arrived(self, step: Step, folder: str, path: str) -> None:
+        """If its request was withdrawn meanwhile, the folder's row may be gone, and the copy has to follow."""
+        if not self._update("path = ? AND discard_at IS NULL", [folder], path=path):
+            self.add(step, path, discard_at=0)
 
     def discard_of_step(self, step_id: int) -> None:
         self._update("step_id = ? AND discard_at IS NULL", [step_id], discard_at=0)

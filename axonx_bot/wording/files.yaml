@@ -2,7 +2,7 @@
 file.title: ["I could not read all that you attached.", "有些附件没能完整读取。"]
 file.cut: ["it is long, so I read only its start and its end.", "内容较长，只读取了开头和结尾。"]
 file.too_large: ["skipped, because it is over {megabytes} MB.", "已跳过，超过 {megabytes} MB。"]
-file.too_long: ["not read, because it is over {readable} MB and no table.", "未读取，超过 {readable} MB 且不是表格。"]
+file.too_long: ["not read, because it is over {readable} MB and is not a table.", "未读取，超过 {readable} MB 且不是表格。"]
 file.still_input: ["A Task can still take it as an input.", "仍可作为任务的输入。"]
 file.no_room: ["skipped, because the bot's disk has no room for it.", "已跳过，机器人的磁盘空间不足。"]
 file.too_many:

@@ -1,5 +1,6 @@
 """What reading a file may cost, and whose share it comes from."""
 
+from dataclasses import replace
 from io import BytesIO
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -43,3 +44,4 @@ async def test_a_file_that_runs_out_of_time_is_not_called_damaged(tmp_path, monk
     [read] = await reader.read([File("F1", "long.xlsx", "", 0, "", False)], 1000)
 
     assert cause in read.remark(Words(language))
+    assert Words(language)("file.still_input") in replace(read, reference="attachment:a").remark(Words(language))

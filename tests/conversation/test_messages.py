@@ -132,7 +132,7 @@ async def test_text_and_images_reach_the_model_and_each_skipped_file_is_named_wi
         "run.log: it is long, so I read only its start and its end.",
         "cut.png: skipped, because the image is damaged or too large to open.",
         "model.bin: skipped, because it is not text, xlsx, Parquet, PDF, or a PNG, JPEG, GIF or WebP image." + usable,
-        "huge.log: not read, because it is over 10 MB and no table." + usable,
+        "huge.log: not read, because it is over 10 MB and is not a table." + usable,
         "login.txt: skipped, because Slack would not hand it over."
         " It may have been deleted, or the app may lack files:read.",
         "remote.txt: skipped, because it is not stored in Slack.",

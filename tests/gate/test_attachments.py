@@ -2,12 +2,12 @@
 
 import threading
 from hashlib import sha256
-from pathlib import Path
 
 import pytest
 
 from axonx_bot.actions import attachments as stored
 from axonx_bot.gate.kinds import Asker
+from axonx_bot.sandbox.model import call
 from axonx_bot.sandbox.service import ScratchService
 from axonx_bot.store.steps import StepState
 from axonx_bot.support.refusals import Refusal
@@ -33,9 +33,7 @@ async def attach(world, name, data, thread=None, **where):
 
 
 def kept(world):
-    return {path.name for path in Path(world.folder).rglob("agent/files/*")} | {
-        path.name for path in world.axonx.workspace.glob("agent/files/*")
-    }
+    return {path.name for folder in (world.folder, world.axonx.workspace) for path in folder.rglob("agent/files/*")}
 
 
 def sent(world, proxy):
@@ -44,7 +42,7 @@ def sent(world, proxy):
 
 
 def copies(service, data):
-    return list(service.workspace.glob(f"tmp/attachments/{hashed(data)}/*/*"))
+    return list(service.workspace.glob(f"tmp/attachments/{hashed(data)}/*/*/*"))
 
 
 def fetches(world):
@@ -171,6 +169,41 @@ async def test_what_cannot_be_sent_is_refused_with_the_reason_and_runs_nothing(b
     assert "over 200 MB" in answer and fetches(bot) == before
 
 
+async def test_a_slow_upload_holds_up_no_other_thread_and_one_whose_answer_is_lost_leaves_no_copy(bot, proxy, name):
+    root, _ = await attach(bot, "prices.csv", data := name.encode())
+    _, card = await bot.propose(thread=root, **REFUSED, comment=PRICES)
+    _, other = await bot.propose(**REFUSED, comment="meanwhile")
+    uploading = proxy.spoil("/files", hold=True, then="drop")
+    await bot.click(ALICE, card, "Approve")
+    await uploading.reached.wait()
+    [lost] = copies(bot.axonx, data)
+
+    await bot.shown(await bot.mention("hello"), "OK.")
+    await bot.click(ALICE, other, "Approve")
+    await bot.until(lambda: proxy.received["submit"])
+    assert [one["comment"] for one in proxy.received.pop("submit")] == ["meanwhile"]
+
+    uploading.release.set()
+    await bot.until(lambda: proxy.received["submit"] and not lost.exists())
+    assert sent(bot, proxy) == [data] and len(copies(bot.axonx, data)) == 1
+
+
+async def test_a_request_that_is_rejected_during_its_upload_runs_nothing_and_leaves_no_copy(bot, proxy, name):
+    root, _ = await attach(bot, "prices.csv", data := name.encode())
+    _, card = await bot.propose(thread=root, task="train", comment=PRICES)
+    uploading = proxy.spoil("/files", hold=True)
+    await bot.click(ALICE, card, "Approve")
+    await uploading.reached.wait()
+    await bot.until(lambda: "not sent yet" in card.content)
+    await bot.click(ALICE, card, "Reject")
+    await bot.until(lambda: not copies(bot.axonx, data) and not bot.store.uploads.to_discard())
+
+    uploading.release.set()
+    # The path that the late answer names is deleted too, as the copy might only now have arrived.
+    await bot.until(lambda: proxy.received["/files"] == ["POST", "DELETE", "DELETE"])
+    assert not proxy.received["submit"] and hashed(data) not in kept(bot)
+
+
 async def test_kept_bytes_go_to_another_thread_only_where_they_may_be_seen_and_last_while_they_are_held(bot, name):
     gate, threads = bot.bot._gate, bot.store.threads
     root, _ = await attach(bot, "prices.csv", data := name.encode())
@@ -194,10 +227,21 @@ async def test_kept_bytes_go_to_another_thread_only_where_they_may_be_seen_and_l
 
 
 @pytest.mark.slow
-async def test_kills_around_the_upload_run_the_task_once(world, proxy, name):
+async def test_kills_during_the_download_the_upload_and_the_submit_run_the_task_once(world, proxy, name):
     await world.spawn()
     root, _ = await attach(world, "prices.csv", data := name.encode())
-    _, card = await world.propose(thread=root, task="train", comment=PRICES)
+    world.slack.fail("download", "hang")
+    world.model.on("train it", call("submit", task="train", comment=PRICES), "Asked.")
+    await world.mention("train it", thread=root)
+    await world.until(lambda: fetches(world) == 2)
+    await world.process.kill()
+    assert not world.cards(root) and hashed(data) not in kept(world)
+
+    world.slack.heal()
+    await world.spawn()
+    await world.shown(root, "Asked.")
+    await world.quiet()
+    [card] = world.cards(root)
     uploading = proxy.spoil("/files", hold=True)
     await world.click(ALICE, card, "Approve")
     await uploading.reached.wait()
@@ -212,6 +256,7 @@ async def test_kills_around_the_upload_run_the_task_once(world, proxy, name):
     await world.start()
     await world.until(lambda: "Succeeded" in card.content)
     assert sent(world, proxy) == [data] and len(proxy.runs) == 1
+    await world.until(lambda: len(copies(world.axonx, data)) == 1)
 
 
 @pytest.mark.slow
