@@ -133,3 +133,8 @@ def test_luck_seldom_passes_and_an_edge_does(simulated):
     """Of 40 searches at a true rate of 5%, more than 6 pass three times in a thousand."""
     share = calibration.supported_share(simulated, 40)
     assert share >= 0.9 if simulated.information_ratio else share <= 6 / 40
+
+
+def test_a_climb_that_fits_noise_passes_on_its_own_days_and_seldom_on_a_holdout():
+    sealed, unsealed = calibration.study_shares(calibration.MARKETS[0], 40)["a greedy climb"]
+    assert sealed <= 6 / 40 and unsealed > 0.5
