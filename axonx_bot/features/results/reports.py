@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import batched
 
+from axonx_bot.actions.attachments import without_upload_folders
 from axonx_bot.blockkit.blocks import pieces
 from axonx_bot.features import Context
 from axonx_bot.features.results.backtest import Backtest, Backtests, usual_size
@@ -138,6 +139,7 @@ class Reports:
 
     async def _report(self, status: Status, top_n: int | None, benchmark: str) -> Sheets:
         reader, clean, name = self._runs.tables, self._clean, self._runs.short_name(status.ref)
+        shown_below: list[str] = []
         if status.unread:
             raise ErrorAnswer(status.unread)
         if status.children:
@@ -148,6 +150,7 @@ class Reports:
             )
         elif status.task_type == "backtest":
             backtest = await self._backtests.read(status, top_n, benchmark)
+            shown_below = ["formula"] if backtest.formula else []
             judgement = await judge_run(self._context, status, backtest)
             sheets = backtest_sheets(judgement, await self._backtests.bought_back(status, backtest), clean)
         elif is_training(status):
@@ -158,7 +161,7 @@ class Reports:
             sheets = prices_sheets(status, clean)
         else:
             sheets = outputs_sheets(status, clean)
-        inputs = await self._set_inputs(status)
+        inputs = await self._set_inputs(status, shown_below)
 
         def with_inputs(words: Words) -> list[Sheet]:
             first, *rest = sheets(words)
@@ -181,13 +184,14 @@ class Reports:
         note = words("report.no_last", reason=quoted(one_line(_reason(error, words), 300, self._clean)))
         return [replace(sheet, lines=[*sheet.lines, note]) for sheet in children(words)]
 
-    async def _set_inputs(self, status: Status) -> str:
+    async def _set_inputs(self, status: Status, shown_below: Sequence[str]) -> str:
         try:
             definition = await self._service.definition(status.reg_name, status.target)
         except ErrorAnswer:
             # The Task is no longer installed, so every input is named.
             definition = TaskDefinition(name=status.reg_name)
-        inputs = list(set_inputs(status.input_params, definition.input_schema).items())
+        given = set_inputs(without_upload_folders(status.input_params), definition.input_schema)
+        inputs = [(name, value) for name, value in given.items() if name not in shown_below]
         shown = [
             quoted(f"{one_line(name, 40, self._clean)}={shown_input(value, 100, self._clean)}")
             for name, value in inputs[:MAX_HEADING_INPUTS]

@@ -45,8 +45,8 @@ prices.survivors:
   - "⚠️ Every stock lasts to the end. If these are only the survivors, any backtest on them flatters, and its verdict cannot see that."
   - "⚠️ 所有股票都存续到最后一天。如果这些只是幸存者，任何回测都会偏乐观，而判定无法察觉这一点。"
 prices.jumps:
-  - "⚠️ {count:jump looks like an unadjusted split|jumps look like unadjusted splits}, the largest first: {largest}. A backtest counts each as a real return. If it is not, add an adjusted close or a factor."
-  - "⚠️ 有 {count} 处跳变疑似未复权的拆股，最大的是：{largest}。回测会把它们当作真实收益；若并非如此，请加上复权收盘价或复权因子。"
+  - "⚠️ {count:move is|moves are} as large as a split, the largest first: {largest}. A backtest counts each as a real return, so if any is a split, add an adjusted close or a factor."
+  - "⚠️ 有 {count} 处涨跌幅大到可能是拆股，最大的是：{largest}。回测会把它们当作真实收益；若其中确有拆股，请加上复权收盘价或复权因子。"
 prices.adjusted_twice:
   - "⚠️ Adjusting added jumps. If the closes were already adjusted, remove the factor's column."
   - "⚠️ 复权后跳变反而更多。如果收盘价已经复权，请删去复权因子一列。"

@@ -40,7 +40,7 @@ def test_survivors_a_split_a_needless_factor_a_hole_and_weekly_prices_are_warned
     factor = pl.when((pl.col("symbol") == "S0003") & (month == 3)).then(4.0).otherwise(1.0)
     survivors, split = warnings(report(tmp_path, PRICES.with_columns(pl.col("close") / factor)))
     assert "Every stock lasts to the end" in survivors
-    assert "1 jump looks like an unadjusted split" in split and "`S0003` -7" in split and "2015-03-02" in split
+    assert "1 move is as large as a split" in split and "`S0003` -7" in split and "2015-03-02" in split
     assert "Adjusting added jumps" in report(tmp_path, PRICES.with_columns(factor=factor))[-1]
     assert "the 31 days before 2015-03-02" in report(tmp_path, PRICES.filter(month != 2))[-1]
     assert "约为 7 天" in report(tmp_path, PRICES.filter(pl.col("date").dt.weekday() == 5), "zh")[-1]
