@@ -1,6 +1,7 @@
 """The bot as pip installs it, run from outside the checkout. Its dependencies are this environment's."""
 
 import asyncio
+import json
 import re
 import shutil
 import signal
@@ -59,6 +60,31 @@ def test_git_installs_the_same_files_as_the_wheel(tmp_path, installed):
     from_git = contents(install(tmp_path, from_git=True))
     assert Path("bin/axonx-bot") in from_git
     assert from_git == contents(installed)
+
+
+LIST_TASKS = """
+import json, sys
+from importlib.metadata import entry_points
+from axonx.components.registry import ProviderRegistry
+from axonx.task.catalog.resolver import installed_tasks
+
+ProviderRegistry.from_builtins()
+before = set(sys.modules)
+tasks = list(installed_tasks())
+files = [entry_points(group="axonx.plugins")["axonx_bot"].dist.locate_file(""), sys.modules["axonx_bot"].__file__]
+print(json.dumps([tasks, list(map(str, files)), list(set(sys.modules) - before)]))
+"""
+
+
+def test_axonx_finds_the_wheel_s_tasks_and_loads_nothing_else_of_the_bot(tmp_path, installed):
+    env = clean_environment(tmp_path, PYTHONPATH=str(installed))
+    tasks, files, loaded = json.loads(
+        subprocess.check_output([sys.executable, "-c", LIST_TASKS], env=env, cwd=tmp_path)
+    )
+    assert {"import_prices", "formula_backtest"} <= set(tasks)
+    assert all(Path(file).is_relative_to(installed) for file in files)
+    unwanted = ("axonx_bot.", "slack", "anthropic", "claude", "openpyxl", "chardet")
+    assert not [name for name in loaded if name.startswith(unwanted) and not name.startswith("axonx_bot.plugin")]
 
 
 async def test_run_demo_and_replay_work_when_installed(world, installed):

@@ -1,11 +1,7 @@
 """A machine that lacks the bot's own Tasks, or has another plugin with one of their names."""
 
-import subprocess
-import sys
-
 import pytest
 
-from axonx_bot.sandbox.service import clean_environment
 from axonx_bot.service.plugins import PACKAGE, TASKS
 from axonx_bot.support.errors import SetupError
 from tests.doctor.test_doctor import check_up, failures
@@ -44,23 +40,3 @@ async def test_doctor_names_a_service_with_a_clash_or_without_the_tasks(world, a
         f"note AxonX: lacks the bot's {' and '.join(TASKS)}; install this version of {PACKAGE} beside its AxonX. "
         "The plugin desk has a Task named import_prices, so first rename that in its plugin.yaml"
     ) in lines
-
-
-@pytest.mark.slow
-def test_listing_the_tasks_loads_nothing_of_the_bot_but_its_plugin(tmp_path):
-    program = """
-import sys
-from axonx.task.catalog.resolver import installed_tasks
-import axonx.components.registry as registry
-registry.ProviderRegistry.from_builtins()
-before = set(sys.modules)
-assert "import_prices" in installed_tasks()
-print(*set(sys.modules) - before)
-"""
-    done = subprocess.run(
-        [sys.executable, "-c", program], env=clean_environment(tmp_path), capture_output=True, text=True, check=True
-    )
-    loaded = done.stdout.split()
-    assert "axonx_bot.plugin.prices.task" in loaded
-    unwanted = ("axonx_bot.", "slack", "anthropic", "claude", "openpyxl", "chardet")
-    assert not [name for name in loaded if name.startswith(unwanted) and not name.startswith("axonx_bot.plugin")]
