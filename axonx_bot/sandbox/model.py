@@ -65,6 +65,11 @@ class Request:
         return _own_words(self._turn[0])[-1]
 
     @property
+    def prompts(self) -> list[str]:
+        """The messages that began each turn so far."""
+        return [words[-1] for message in self.body["messages"] if (words := _own_words(message))]
+
+    @property
     def results(self) -> list[str]:
         """What this turn's tools have returned so far."""
         blocks = [block for message in self._turn[1:] for block in _blocks(message["content"])]

@@ -1,5 +1,7 @@
 """Serves the page on loopback. Only a request with our Host, no foreign Origin and the token reaches the workspace."""
 
+import asyncio
+import mimetypes
 import secrets
 import socket
 from importlib.resources import files
@@ -8,12 +10,14 @@ from typing import Self
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from axonx_bot.sandbox.demo import script
+from axonx_bot.sandbox.demo import sample, script
 from axonx_bot.sandbox.demo.viewer import Client
 from axonx_bot.sandbox.service import HOST
 from axonx_bot.sandbox.slack import LocalSlack
 
-_SCRIPTS = ("app.js", "dates.js", "draw.js", "memory.js", "modal.js")
+MAX_UPLOAD_BYTES = 256 * 2**20
+"""This is above the bot's own limit, so that its refusal can be tried too."""
+_SCRIPTS = ("app.js", "attaching.js", "dates.js", "draw.js", "memory.js", "modal.js")
 _FILES = {"index.html": "text/html", "style.css": "text/css"} | dict.fromkeys(_SCRIPTS, "text/javascript")
 _HEADERS = {
     "Content-Security-Policy": (
@@ -36,9 +40,11 @@ class Page:
         self.url = f"http://{HOST}:{port}/#{self._token}"
 
     async def __aenter__(self) -> Self:
-        app = web.Application(middlewares=[self._guard])
+        app = web.Application(middlewares=[self._guard], client_max_size=MAX_UPLOAD_BYTES)
         app.router.add_get("/api/view", self._view)
         app.router.add_get("/api/files/{id}", self._file)
+        app.router.add_post("/api/files/{name:.+}", self._upload)
+        app.router.add_get("/api/sample", self._sample)
         app.router.add_post("/api/act", self._act)
         app.router.add_get("/{name:[a-z.]*}", self._static)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
@@ -72,7 +78,11 @@ class Page:
         return web.Response(body=body, content_type=_FILES[name], charset="utf-8")
 
     async def _view(self, request: web.Request) -> web.Response:
-        about = {"understood": script.UNDERSTOOD if self._is_scripted else "", "suggestions": script.SUGGESTIONS}
+        about = {
+            "understood": script.UNDERSTOOD if self._is_scripted else "",
+            "suggestions": script.SUGGESTIONS,
+            "aboutPrices": script.ABOUT_PRICES,
+        }
         return web.json_response(about | self._client(request).view(request.query.get("thread", "")))
 
     async def _file(self, request: web.Request) -> web.Response:
@@ -80,9 +90,20 @@ class Page:
             raise web.HTTPNotFound
         return web.Response(body=file.data, content_type="image/png" if file.mimetype == "image/png" else "text/plain")
 
+    async def _upload(self, request: web.Request) -> web.Response:
+        name = request.match_info["name"]
+        mimetype = mimetypes.guess_type(name)[0] or "application/octet-stream"
+        file = self._slack.add_file(name, await request.read(), mimetype)
+        return web.json_response({"files": [file["id"]]})
+
+    async def _sample(self, _: web.Request) -> web.Response:
+        return web.Response(body=await asyncio.to_thread(sample.sample_prices), headers={"X-File-Name": sample.NAME})
+
     async def _act(self, request: web.Request) -> web.Response:
         client = self._client(request)
         match await request.json():
+            case {"do": "say", "text": str(text), "thread": str(thread), "files": [str(file)]}:
+                answer = await client.say(text, thread, [file])
             case {"do": "say", "text": str(text), "thread": str(thread)}:
                 answer = await client.say(text, thread)
             case {"do": "click", "on": str(on), "action": str(action), "value": str(value)}:

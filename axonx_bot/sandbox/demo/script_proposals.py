@@ -8,6 +8,11 @@ from axonx_bot.sandbox.demo.script_questions import Topic, newest, short_names
 from axonx_bot.sandbox.model import Step, call
 
 PERIODS = [1, 2, 5, 10]
+IDEAS = {
+    "momentum": "(Ref($close, 21) / Ref($close, 252) - 1) / Std($close / Ref($close, 1) - 1, 252)",
+    "reversal": "Ref($close, 5) / $close",
+    "low volatility": "-Std($close / Ref($close, 1) - 1, 60)",
+}
 
 
 def submitting(task: str, size: str) -> Topic:
@@ -26,6 +31,22 @@ def submitting(task: str, size: str) -> Topic:
         return _proposed(f"`{task}` for **{arguments[size]:.0f} {size.replace('_', ' ')}**", results[1])
 
     return topic
+
+
+def idea(words: str, results: list[str], file: str) -> str | Step:
+    """Proposes to import the file, and to backtest the formula in the message or else the idea that it names."""
+    title = next((name for name in IDEAS if name in words.lower()), "momentum")
+    formula = IDEAS[title]
+    if "$" in words:
+        typed = re.search(r"`+([^`]*\$[^`]*)`|[-(]*(?:\w+\(|\$|\d).*", words, re.DOTALL)
+        title, formula = "your formula", (typed[1] or typed[0]).strip() if typed else words
+    if results:
+        return _proposed(f"importing these prices and backtesting {title} on them", results[0])
+    steps = [
+        {"name": "prices", "task": "import_prices", "inputs": {"file": file}},
+        {"name": "test", "task": "formula_backtest", "sources": ["prices"], "inputs": {"formula": formula}},
+    ]
+    return call("submit_plan", title=title.capitalize(), steps=steps)
 
 
 def experiment(words: str, results: list[str]) -> str | Step:

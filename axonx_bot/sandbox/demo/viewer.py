@@ -1,6 +1,7 @@
 """Slack's client, as the page needs it: what one person sees, and what they can do."""
 
 import re
+from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
 from axonx_bot.blockkit.blocks import escape
@@ -42,17 +43,20 @@ class Client:
             "modal": modal and self._modal(modal),
         }
 
-    async def say(self, text: str, thread: str) -> Json:
-        if not text.strip() or len(text) > MAX_TEXT:
+    async def say(self, text: str, thread: str, files: Sequence[str] = ()) -> Json:
+        if not (text.strip() or files) or len(text) > MAX_TEXT:
             raise ValueError(f"A message needs 1 to {MAX_TEXT:,} characters.")
-        first, *rest = text.split(maxsplit=1)
+        first, *rest = text.split(maxsplit=1) or [""]
         if first == COMMAND:
+            if files:
+                raise ValueError("A command cannot carry a file. Remove the file, or mention the bot.")
             await self._slack.command(self._user, COMMAND, escape("".join(rest)), self._channel.id)
             return {"thread": ""}
         text = escape(text)
         for id in (self._slack.bot_user, *PEOPLE):
             text = re.sub(rf"(?i)(?<!\w)@{self._slack.names[id]}\b", f"<@{id}>", text)
-        message = await self._slack.say(self._user, text, self._channel.id, self._message(thread) if thread else None)
+        root = self._message(thread) if thread else None
+        message = await self._slack.say(self._user, text, self._channel.id, root, [{"id": id} for id in files])
         return {"thread": message.thread_key[1]}
 
     async def click(self, on: str, action_id: str, value: str) -> Json:

@@ -2,9 +2,12 @@
 
 import re
 import shutil
+from hashlib import sha256
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from axonx_bot.sandbox.demo.sample import sample_prices
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
@@ -30,7 +33,9 @@ def test_the_tour(start_demo):
         page.on("request", lambda request: requested.append(request.url))
         page.goto(url)
 
+        _go_from_the_sample_to_a_verdict(page)
         _approve_an_experiment(page)
+        _attach_a_file(page)
         _stop_an_answer(page)
         _edit_a_backtest(page)
         _read_the_ranking(page)
@@ -88,10 +93,40 @@ def _edit_a_backtest(page):
     expect(thread).not_to_contain_text("Only visible to you")
 
 
-def _approve_an_experiment(page):
+def _go_from_the_sample_to_a_verdict(page):
+    thread = page.locator("#thread")
     page.locator("#suggestions button").first.click()
+    expect(thread).to_contain_text(sha256(sample_prices()).hexdigest())
     _press(page, "Switch to Bob")
-    expect(page.locator("[data-place=direct] .unread")).to_have_text("1")
+    _press(page, "Approve")
+    page.get_by_role("button", name="Alice").click()
+    expect(thread).to_contain_text("Its verdict is supported, after 1 try. The prices are made up")
+    expect(thread).to_contain_text("file=attachment:made-up-prices.csv sha256:")
+    expect(thread).to_contain_text("50 stocks")
+    expect(thread.locator("img")).not_to_have_js_property("naturalWidth", 0)
+    _press(page, "Close the thread")
+
+
+def _attach_a_file(page):
+    composer, own = page.locator("#to-channel"), b"date,A,B\n2020-03-12,1,2\n2020-03-13,2,3\n"
+    _press(page, "Attach the made-up sample")
+    expect(composer).to_contain_text("made-up-prices.csv")
+    _press(page, "Remove the file")
+    expect(composer).not_to_contain_text("made-up-prices.csv")
+    with page.expect_file_chooser() as choosing:
+        composer.get_by_role("button", name="Attach").click()
+    choosing.value.set_files({"name": "我的 50% #1.csv", "mimeType": "text/csv", "buffer": own})
+    _press(page, "Try short-term reversal on these prices")
+    expect(page.locator("#thread")).to_contain_text(
+        re.compile(f"我的 50% #1.csv · .* · SHA-256 {sha256(own).hexdigest()}")
+    )
+    expect(composer).not_to_contain_text("#1.csv")
+
+
+def _approve_an_experiment(page):
+    _press(page, "Train a model and rank holding periods of 1, 2, 5 and 10 days")
+    _press(page, "Switch to Bob")
+    expect(page.locator("[data-place=direct] .unread")).to_have_text("2")
     _press(page, "App Home")
     page.locator("#home").get_by_role("link", name="Open the thread").click()
     page.reload()
@@ -101,7 +136,7 @@ def _approve_an_experiment(page):
 
 def _read_the_ranking(page):
     thread = page.locator("#thread")
-    page.locator("#channel .replies").first.click()
+    page.locator("#channel article", has_text="holding periods").locator(".replies").click()
     expect(thread).to_contain_text("do not trade it")
     heading, *rows = (row.split("\t") for row in thread.get_by_role("row").all_inner_texts())
     ranking = [dict(zip(heading, row, strict=True)) for row in rows]

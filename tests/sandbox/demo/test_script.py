@@ -8,10 +8,26 @@ import pytest
 
 from axonx_bot.sandbox.demo import script
 from axonx_bot.sandbox.demo.launch import SETTINGS
+from axonx_bot.sandbox.demo.script_proposals import IDEAS
 from axonx_bot.sandbox.service import ScratchService
 from tests.features.tasks.helpers import files
 from tests.research import Research
 from tests.world import BOB
+
+
+@pytest.mark.parametrize(
+    ("words", "formula"),
+    [
+        ("Try low volatility", IDEAS["low volatility"]),
+        ("Backtest these", IDEAS["momentum"]),
+        ("@AxonX try -Mean($close, 5) / $close", "-Mean($close, 5) / $close"),
+        ("Is `1 / $volume` better than 12-1 momentum?", "1 / $volume"),
+    ],
+)
+def test_the_script_backtests_the_idea_or_formula_in_a_message_on_the_thread_s_file(words, formula):
+    [(_, plan)] = script.answer(words, [], "attachment:p.csv").calls
+    assert [step["inputs"] for step in plan["steps"]] == [{"file": "attachment:p.csv"}, {"formula": formula}]
+    assert script.answer(words, [], "").startswith("Attach a price file")
 
 
 @pytest.mark.slow

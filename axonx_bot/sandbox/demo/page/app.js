@@ -1,5 +1,6 @@
 // Asks the server what this person sees, a few times a second, and sends it what they do.
 
+import { heldFile, holdFile, offerAttaching } from "./attaching.js";
 import { anchor, build, changed, drawMessages } from "./draw.js";
 import { readPlace, recall, remember, writePlace } from "./memory.js";
 import { drawModal, modalValues, showErrors } from "./modal.js";
@@ -24,7 +25,7 @@ async function request(path, body) {
   const response = await fetch(`/api/${path}?${new URLSearchParams(here)}`, {
     method: body ? "POST" : "GET",
     headers: { "X-Demo-Token": location.hash.slice(1) },
-    body: body && JSON.stringify(body),
+    body,
   }).catch(() => Promise.reject(new Error("The demo has stopped. Start it again with axonx-bot demo.")));
   if (!response.ok) throw new Error(await response.text());
   return response;
@@ -38,9 +39,10 @@ function notify(words) {
 }
 
 /** Gives the server's answer, or nothing if it refused. */
-async function act(body) {
+async function act(body, file) {
   try {
-    return await (await request("act", body)).json();
+    const shared = file && (await (await request(`files/${encodeURIComponent(file.name)}`, file)).json());
+    return await (await request("act", JSON.stringify({ ...body, ...shared }))).json();
   } catch (error) {
     notify(error.message);
   }
@@ -49,6 +51,15 @@ async function act(body) {
 async function fileUrl(id) {
   if (!fileUrls.has(id)) fileUrls.set(id, URL.createObjectURL(await (await request(`files/${id}`)).blob()));
   return fileUrls.get(id);
+}
+
+async function holdSample() {
+  try {
+    const response = await request("sample");
+    holdFile($("to-channel"), new File([await response.blob()], response.headers.get("X-File-Name")));
+  } catch (error) {
+    notify(error.message);
+  }
 }
 
 // Drawing
@@ -90,7 +101,8 @@ function drawAbout(view) {
   more.textContent = view.understood ? `It understands ${view.understood}.` : "Its calls are billed as usual.";
   more.append(" The bot and AxonX are real; this page stands in for Slack.");
   $("about").open = matchMedia("(min-width: 641px)").matches;
-  $("suggestions").replaceChildren(...[...view.suggestions, ...COMMANDS].map((text) => build(["button", {}, text])));
+  const offer = (text) => ["button", { className: view.aboutPrices.includes(text) ? "needs-file" : "" }, text];
+  $("suggestions").replaceChildren(...[...view.suggestions, ...COMMANDS].map(offer).map(build));
 }
 
 function drawUnread(received) {
@@ -116,6 +128,7 @@ function arrive(before = here) {
   here = readPlace();
   if (here.place !== before.place || here.user !== before.user) anchor($("channel"));
   if (here.thread !== before.thread || here.at) anchor($("thread"), here.at);
+  if (here.thread !== before.thread) holdFile($("to-thread"));
   for (const [form, thread] of COMPOSERS) form.querySelector("textarea").value = recall(draftKey(thread()));
   if (here.place === "home") act({ do: "home" });
   refresh();
@@ -123,9 +136,13 @@ function arrive(before = here) {
 
 // Acting
 
-async function say(text, thread) {
+/** The message takes the file of the form, if one is given, and a refusal gives it back. */
+async function say(text, thread, form) {
   const { user, place } = here;
-  const answer = await act({ do: "say", text, thread });
+  const file = form && heldFile(form);
+  if (file) holdFile(form);
+  const answer = await act({ do: "say", text, thread }, file);
+  if (file && !answer) holdFile(form, file);
   if (!answer || user !== here.user || place !== here.place) return answer;
   anchor($(thread && answer.thread ? "thread" : "channel"));
   if (thread && !answer.thread) notify("Slack runs no commands in a thread, so this one ran outside it.");
@@ -133,7 +150,14 @@ async function say(text, thread) {
   return answer;
 }
 
+async function suggest(button) {
+  const [text, form] = [button.textContent, button.matches(".needs-file") ? $("to-channel") : undefined];
+  if (form && !heldFile(form)) await holdSample();
+  await say((here.place === "channel" && !text.startsWith("/") ? "@AxonX " : "") + text, "", form);
+}
+
 for (const [form, thread] of COMPOSERS) {
+  offerAttaching(form);
   const box = form.querySelector("textarea");
   box.addEventListener("input", () => remember(draftKey(thread()), box.value));
   box.addEventListener("keydown", (event) => {
@@ -145,7 +169,7 @@ for (const [form, thread] of COMPOSERS) {
     event.preventDefault();
     const [text, key] = [box.value, draftKey(thread())];
     remember(key, (box.value = ""));
-    if (!text.trim() || (await say(text, thread()))) return;
+    if ((!text.trim() && !heldFile(form)) || (await say(text, thread(), form))) return;
     remember(key, text);
     box.value = recall(draftKey(thread()));
   });
@@ -160,10 +184,8 @@ function press(button) {
   else if (button.id === "stop") act({ do: "stop", thread: here.thread });
   else if (button.id === "modal-close") act({ do: "close" });
   else if (button.matches(".replies")) go({ thread: on });
-  else if (button.closest("#suggestions")) {
-    const needsMention = here.place === "channel" && !button.textContent.startsWith("/");
-    say((needsMention ? "@AxonX " : "") + button.textContent, "");
-  }
+  else if (button.id === "sample") holdSample();
+  else if (button.closest("#suggestions")) suggest(button);
 }
 
 document.addEventListener("click", (event) => {
