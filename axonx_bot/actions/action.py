@@ -43,6 +43,8 @@ class Source:
     request_id: int | None = None
     """This is the request that starts the source, if that is another one."""
     is_awaited: bool = False
+    short_name: str = ""
+    """This is set if it was asked for as one particular run, and not as whichever run has the Task ID."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,13 @@ def source_ids(inputs: Mapping[str, Any]) -> list[str]:
     return [task_id.strip() for task_id in str(inputs.get("source_tasks") or "").split(",") if task_id.strip()]
 
 
+def with_pinned_sources(arguments: Mapping[str, Any], earlier: Action) -> dict[str, Any]:
+    """Puts back the short names that an earlier action's sources were given by, so that they mean the same runs."""
+    pinned = {source.task_id: source.short_name for source in earlier.sources if source.short_name}
+    names = ",".join(pinned.get(task_id, task_id) for task_id in source_ids(arguments))
+    return {**arguments, "source_tasks": names} if pinned and names else dict(arguments)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Submit(Action):
     """Its schema is the Task's."""
@@ -106,17 +113,17 @@ class Submit(Action):
     async def _source(self, using: Resources, task: RunRef, requested: Requested) -> Source:
         if task == self.ref:
             raise using.words.refusal("refusal.own_source")
-        wanted_run = next((source.run_id for source in self.sources if source.task_id == task.task_id), "")
-        if task in requested and not wanted_run:
+        wanted = next((source for source in self.sources if source.task_id == task.task_id), Source(task.task_id))
+        if task in requested and not wanted.run_id:
             return Source(task.task_id, request_id=requested[task], is_awaited=True)
         status = await using.service.status(task.task_id, self.target) if task.is_whole else None
         if status is None:
             raise using.words.refusal("refusal.no_source", task_id=shorten(task.task_id, 200), machine=task.machine)
-        if wanted_run not in ("", status.run_id):
+        if wanted.run_id not in ("", status.run_id):
             raise using.words.refusal("recheck.source_replaced", task_id=task.task_id)
         if not status.is_active and status.state != "succeeded":
             raise using.words.refusal("recheck.source_failed", task_id=task.task_id)
-        return Source(task.task_id, status.run_id, is_awaited=status.is_active)
+        return Source(task.task_id, status.run_id, is_awaited=status.is_active, short_name=wanted.short_name)
 
     async def _named(self, using: Resources, names: Iterator[str]) -> Self:
         if not self.arguments.get("task_name"):

@@ -177,7 +177,9 @@ class Runs:
         if not runs:
             return Resolved(machine, dict(arguments))
         ids = dict.fromkeys(runs[name].task_id if name in runs else name for name in typed)
-        sources = tuple(Source(run.task_id, run.run_id) for run in runs.values() if run.run_id)
+        sources = tuple(
+            Source(run.task_id, run.run_id, short_name=self.short_name(run)) for run in runs.values() if run.run_id
+        )
         return Resolved(machine, {**arguments, "source_tasks": ",".join(ids)}, sources)
 
     async def _status(self, run: RunRef) -> Status:

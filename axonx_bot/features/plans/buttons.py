@@ -6,13 +6,14 @@ from functools import partial
 
 from axonx_bot.actions import Cancel
 from axonx_bot.actions.cancel import NotRunning, cancel_arguments
-from axonx_bot.actions.submit import source_ids
+from axonx_bot.actions.submit import source_ids, with_pinned_sources
 from axonx_bot.blockkit.interactions import Press
 from axonx_bot.features import Context
 from axonx_bot.features.plans.kind import has_rest
 from axonx_bot.features.plans.requests import PLAN, PlanMaker, Swept, content_of
 from axonx_bot.features.plans.settings import Plan, PlanStep
 from axonx_bot.gate.kinds import Asker
+from axonx_bot.service.run_ref import is_short_name
 from axonx_bot.store.requests import Content, Request
 from axonx_bot.store.steps import NewStep
 
@@ -51,16 +52,18 @@ class PlanButtons:
 
 
 def _rest(request: Request, plan: Plan) -> tuple[Plan, Swept]:
-    """Makes a step of each Task that did not succeed. A source that did is named by its ID, and is not run again."""
+    """Makes a step of each Task that did not succeed. A source that did is given by its short name, and is kept."""
     left = {place: step for place, step in enumerate(request.steps) if not request.has_succeeded(step)}
     counts = Counter(step.name for step in left.values())
     names = {
-        place: f"{step.name[:35]}-{place + 1}" if counts[step.name] > 1 else step.name for place, step in left.items()
+        place: f"{step.name[:35]}-{place + 1}" if counts[step.name] > 1 or is_short_name(step.name) else step.name
+        for place, step in left.items()
     }
-    renamed = {left[place].action.task_id: name for place, name in names.items()}
+    renamed = {run.ref.task_id: run.short_name for run in request.runs.values()}
+    renamed |= {left[place].action.task_id: name for place, name in names.items()}
     steps = []
     for place, step in left.items():
-        arguments = step.action.arguments
+        arguments = with_pinned_sources(step.action.arguments, step.action)
         sources = tuple(renamed.get(task_id, task_id) for task_id in source_ids(arguments))
         after = tuple(names[at] for at in step.waits_for if at in left and names[at] not in sources)
         inputs = {key: value for key, value in arguments.items() if key not in ("task", "task_name", "source_tasks")}

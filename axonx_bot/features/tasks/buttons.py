@@ -8,6 +8,7 @@ from axonx_bot.actions import Action, Cancel, Submit
 from axonx_bot.actions.attachments import Attached
 from axonx_bot.actions.cancel import cancel_arguments
 from axonx_bot.actions.schemas import with_defaults
+from axonx_bot.actions.submit import with_pinned_sources
 from axonx_bot.actions.typed_text import with_edits
 from axonx_bot.blockkit import forms
 from axonx_bot.blockkit.blocks import Block
@@ -43,7 +44,7 @@ class TaskButtons:
     async def propose_again(self, press: Press) -> None:
         run = await self._clicked(press)
         old = self._store.steps.get(run.step_id).action if run.step_id else None
-        arguments = old.arguments if old else await self._inputs_of(run)
+        arguments = with_pinned_sources(old.arguments, old) if old else await self._inputs_of(run)
         # Under the same name it would erase the results of the run that it repeats.
         unnamed = {key: value for key, value in arguments.items() if key != "task_name"}
         await self._propose(run.thread_id, press.user, Submit.job, run.target, unnamed, old.attachments if old else ())
@@ -58,7 +59,7 @@ class TaskButtons:
         """Makes a new request from the values of one that AxonX refused."""
         async with self._gate.decisions.clicked(form.opened_by) as request:
             old = self._refused_action(request)
-            arguments = with_edits(old.arguments, old.schema, form.values)
+            arguments = with_pinned_sources(with_edits(old.arguments, old.schema, form.values), old)
             await self._propose(request.thread_id, form.user, old.job, old.target, arguments, old.attachments)
 
     def _refused_action(self, request: Request) -> Action:

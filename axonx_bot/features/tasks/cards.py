@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from enum import StrEnum
 
+from axonx_bot.actions.submit import with_pinned_sources
 from axonx_bot.actions.typed_text import with_edits
 from axonx_bot.blockkit import blocks
 from axonx_bot.blockkit.blocks import Block, Drawing, code, mention
@@ -57,7 +58,7 @@ class TaskKind(OneAction):
         old = request.action
         if (arguments := with_edits(old.arguments, old.schema, boxes)) == old.arguments:
             return None
-        draft = await self._gate.preparer.draft(old.job, old.target, arguments)
+        draft = await self._gate.preparer.draft(old.job, old.target, with_pinned_sources(arguments, old))
         return Content([NewStep((await self._gate.maker.prepared(draft, asker)).as_edit_of(old))])
 
 
