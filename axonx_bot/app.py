@@ -21,7 +21,7 @@ from axonx_bot.conversation.retention import Retention
 from axonx_bot.conversation.toolbox import Toolbox
 from axonx_bot.conversation.tools.agent_chat import AGENT_CHAT, AgentChat
 from axonx_bot.conversation.turn import TurnRun
-from axonx_bot.features import FeatureModule, alerts, plans, results, schedules, tasks
+from axonx_bot.features import FeatureModule, alerts, plans, results, schedules, studies, tasks
 from axonx_bot.gate.request_waits import RequestWaits
 from axonx_bot.ops import metrics
 from axonx_bot.ops.monitor import Health, listening, monitor_app
@@ -54,6 +54,7 @@ FEATURES: list[FeatureModule] = [
     results,
     plans,
     schedules,
+    studies,
     alerts,
 ]
 """A feature comes after those whose tools or settings it extends."""
@@ -128,7 +129,9 @@ class Bot:
         self._pool.end_survivors()
         self._service = await stack.enter_async_context(connect(settings, redactor, store.steps.any_unanswered))
         stack.push_async_callback(self._pool.close)
-        self._assembly = Assembly(FEATURES, settings, store, self._service, self._chat, self._private, redactor)
+        self._assembly = Assembly(
+            FEATURES, settings, store, self._service, self._chat, self._private, redactor, self._pool
+        )
         await self._assembly.context.runs.tables.cache.trim()
         self._gate, self.features = self._assembly.context.gate, self._assembly.features
         watcher = Watcher(store, self._service, self._assembly.context.index, self.features.subscribers)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from axonx_bot.actions import Preparer, PrivatePaths, Resources
 from axonx_bot.actions.attachments import StoredFiles
+from axonx_bot.agent import Pool
 from axonx_bot.agent.config import WHERE
 from axonx_bot.conversation.tools.agent_chat import AGENT_CHAT
 from axonx_bot.conversation.tools.ask_human import AskHuman
@@ -35,6 +36,7 @@ class Assembly:
         slack: SlackChat,
         private: PrivatePaths,
         redactor: Redactor,
+        pool: Pool | None = None,
     ) -> None:
         words = Words(settings.axonx.language)
         resources = Resources(service, StoredFiles(settings.state_folder / "files"), words)
@@ -43,7 +45,7 @@ class Assembly:
         preparer = Preparer(resources, private, redactor, runs.resolve_arguments)
         gate = Gate(settings, store, preparer, slack.directory, slack.link, slack, redactor)
         threads = CommandThreads(store, slack.poster, gate, words)
-        self.context = Context(settings, store, service, runs, index, gate, slack, threads, redactor, words)
+        self.context = Context(settings, store, service, runs, index, gate, slack, threads, redactor, words, pool=pool)
         self.features = Feature()
         for module in modules:
             self.features |= module.setup(self.context)

@@ -1,6 +1,7 @@
 """Matches a value against a rule's pattern. Two spellings that a Task would read alike are one value here."""
 
 import posixpath
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal, DecimalException
 from fnmatch import fnmatchcase
@@ -15,10 +16,20 @@ ANYTHING = object()
 type Quantifier = Callable[[Iterable[bool]], bool]
 
 
+class Unchosen(ABC):
+    """Stands for every value that an argument may be given later, within bounds that people approve now."""
+
+    @abstractmethod
+    def matches(self, pattern: Any, items: Quantifier) -> bool:
+        """With `any`, it must say yes if a value could match. With `all`, it may say yes only if each one does."""
+
+
 def matches(pattern: Any, value: Any, items: Quantifier = any) -> bool:
     """A list of patterns offers a choice. Of a value's items or readings, `any` or `all` must match."""
     if value is ANYTHING:
         return True
+    if isinstance(value, Unchosen):
+        return value.matches(pattern, items)
     if isinstance(value, list):
         if not value:
             return bool(pattern == [])

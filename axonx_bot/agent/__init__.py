@@ -2,7 +2,7 @@
 
 from axonx_bot.agent.bridge import ToolResult, Tools, ToolSpec
 from axonx_bot.agent.classifier import Classifier, ClassifierError
-from axonx_bot.agent.component import AgentComponent
+from axonx_bot.agent.component import AgentComponent, Role
 from axonx_bot.agent.config import AgentConfig, agent_config
 from axonx_bot.agent.pool import CannotResume, Pool
 from axonx_bot.agent.result import Failure, Listener, Result, Usage
@@ -20,6 +20,7 @@ __all__ = [
     "Pool",
     "Prompt",
     "Result",
+    "Role",
     "Session",
     "ToolResult",
     "ToolSpec",

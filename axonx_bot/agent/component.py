@@ -10,7 +10,7 @@ import os
 import shutil
 import sys
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -36,7 +36,29 @@ from axonx_bot.support.text import well_formed
 
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
 _LONGEST_NAME = 200
+_MODEL_OPTIONS = (
+    "model",
+    "fallback_model",
+    "thinking",
+    "max_thinking_tokens",
+    "effort",
+    "betas",
+    "env",
+    "cwd",
+    "cli_path",
+    "user",
+    "max_buffer_size",
+    "include_partial_messages",
+)
 _NOT_BARE = {"CLAUDE_CODE_SIMPLE": "0"}  # In bare mode the CLI calls no hook, and reads files unasked.
+
+
+@dataclass(frozen=True)
+class Role:
+    """Describes a session apart. It knows only this prompt, has no tool of the operator's, and leaves no transcript."""
+
+    system_prompt: str
+    max_cost_usd: float
 
 
 class Transcript(LocalAgentSessionStore):
@@ -156,6 +178,23 @@ class AgentComponent:
             session_store=transcript.for_sdk,
             max_budget_usd=self.turn_cap_usd,
             max_turns=self.max_requests,
+        )
+
+    def options_apart(self, session_id: str, role: Role) -> ClaudeAgentOptions:
+        """Of the operator's options, only those that reach and tune the model are kept."""
+        ours = self._options
+        return ClaudeAgentOptions(
+            session_id=session_id,
+            system_prompt=role.system_prompt,
+            tools=[],
+            setting_sources=[],
+            strict_mcp_config=True,
+            permission_mode="dontAsk",
+            extra_args={"no-session-persistence": None},
+            settings=json.dumps({"disableAllHooks": True, "env": json.loads(str(ours.settings))["env"]}),
+            max_budget_usd=min(role.max_cost_usd, self.turn_cap_usd or role.max_cost_usd),
+            max_turns=self.max_requests,
+            **{name: getattr(ours, name) for name in _MODEL_OPTIONS},
         )
 
     def delete(self, session_id: str) -> None:

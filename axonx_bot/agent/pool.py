@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from axonx_bot.agent.bridge import ToolSpec
-from axonx_bot.agent.component import AgentComponent
+from axonx_bot.agent.component import AgentComponent, Role
 from axonx_bot.agent.config import WHERE
 from axonx_bot.agent.session import Broken, Session
 from axonx_bot.settings import BotFile
@@ -70,6 +70,15 @@ class Pool:
         finally:
             self._warm[session.id] = (session, time.monotonic())
             self._wake.set()
+
+    @asynccontextmanager
+    async def apart(self, role: Role, tools: Sequence[ToolSpec]) -> AsyncIterator[Session]:
+        """Lends a new session that belongs to no thread and has only these tools. It ends when it is given back."""
+        session = await self._connect(None, tools, role)
+        try:
+            yield session
+        finally:
+            self._retire(session)
 
     @asynccontextmanager
     async def warming(self, session_id: str | None) -> AsyncIterator[None]:
@@ -150,9 +159,11 @@ class Pool:
         )
         return session.is_usable and not has_spent_its_share
 
-    async def _connect(self, session_id: str | None, tools: Sequence[ToolSpec] = ()) -> Session:
+    async def _connect(
+        self, session_id: str | None, tools: Sequence[ToolSpec] = (), role: Role | None = None
+    ) -> Session:
         await self._make_room()
-        session = Session(self._component, session_id, self.tools or tools, self._turns.timeout)
+        session = Session(self._component, session_id, tools or self.tools or (), self._turns.timeout, role)
         self._alive.add(session)
         try:
             self._store.processes.add(await session.connect())

@@ -12,7 +12,7 @@ from uuid import uuid4
 from claude_agent_sdk import ClaudeSDKClient, ResultMessage, rename_session_via_store
 
 from axonx_bot.agent import bridge
-from axonx_bot.agent.component import AgentComponent, process_of
+from axonx_bot.agent.component import AgentComponent, Role, process_of
 from axonx_bot.agent.prices import repriced
 from axonx_bot.agent.result import Failure, Listener, Result, ResultReader, Usage, input_tokens
 from axonx_bot.store.agent_processes import Process
@@ -44,6 +44,7 @@ class Session:
         session_id: str | None,
         tools: Sequence[bridge.ToolSpec],
         hold_seconds: float,
+        role: Role | None = None,
     ) -> None:
         self.id = session_id or str(uuid4())
         self.transcript = component.transcript(self.id)
@@ -57,7 +58,10 @@ class Session:
         self._is_broken = False
         self._closing = asyncio.Lock()
         self._turn: bridge.Tools | None = None
-        options = component.options(self.id, self.transcript, resume=session_id is not None)
+        if role:
+            options = component.options_apart(self.id, role)
+        else:
+            options = component.options(self.id, self.transcript, resume=session_id is not None)
         options = replace(options, stderr=self._log_stderr)
         self._client = ClaudeSDKClient(bridge.attach(options, tools, lambda: self._turn, hold_seconds))
 

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, Self
 
+from axonx_bot.agent import Pool
 from axonx_bot.blockkit.interactions import Form, Handler, Press, Verb
 from axonx_bot.conversation.tools.tool import Tool
 from axonx_bot.gate import Gate
@@ -54,6 +55,8 @@ class Context:
     redactor: Redactor
     words: Words
     remarks: Remarks = field(default_factory=Remarks)
+    pool: Pool | None = None
+    """This lends sessions of the model. It is None where no worker runs, as in `doctor`."""
 
     def file[F: BotFile](self, model: type[F]) -> F:
         """Gives axonx-bot.yaml as a feature's own model of it, which has that feature's keys."""

@@ -23,16 +23,26 @@ class DueStep:
 
 def due_steps(requests: Requests, now: float) -> Iterator[DueStep]:
     """A waiting step is due once it can be sent, and once it is clear that it never can."""
-    for request in requests.in_flight():
-        free = request.max_parallel - sum(map(request.is_active, request.steps))
+    taken: dict[int, int] = {}  # Each card has the number of its steps that are at work or due.
+    for request in _oldest_part_first(requests.in_flight()):
+        if (card := request.card_number) not in taken:
+            sharing = requests.open_parts(card) if request.shown_on else [request]
+            taken[card] = sum(one.is_active(step) for one in sharing for step in one.steps)
         for step in request.steps:
             if step.state is not StepState.WAITING:
                 if not step.state.has_ended:
                     yield DueStep(request, step, step.action)
             elif request.stopped_by or request.expires_at <= now:
                 yield DueStep(request, step, step.action)
-            elif (due := _unblocked(requests, request, step)) and (due.failed_source or (free := free - 1) >= 0):
-                yield due
+            elif due := _unblocked(requests, request, step):
+                taken[card] += not due.failed_source
+                if due.failed_source or taken[card] <= request.max_parallel:
+                    yield due
+
+
+def _oldest_part_first(requests: Sequence[Request]) -> list[Request]:
+    """Parts share their places, and so must always be asked in the same order."""
+    return sorted(requests, key=lambda request: request.id if request.shown_on else 0)
 
 
 def _unblocked(requests: Requests, request: Request, step: Step) -> DueStep | None:
@@ -58,23 +68,23 @@ def _unblocked(requests: Requests, request: Request, step: Step) -> DueStep | No
 
 
 def without_room(ready: Iterable[DueStep], requests: Requests, kinds: Kinds) -> set[int]:
-    """Gives the IDs of the steps that would pass their kind's `max_running` on their machine."""
-    lines: defaultdict[tuple[str, str], list[DueStep]] = defaultdict(list)
+    """Gives the IDs of the steps that would pass `max_running` on their machine."""
+    lines: defaultdict[str, list[DueStep]] = defaultdict(list)
     for due in ready:
         if due.action.starts_task and kinds.of(due.request).max_running:
-            lines[due.request.kind, due.action.target].append(due)
-    left_out = set()
-    for (kind, target), line in lines.items():
+            lines[due.action.target].append(due)
+    left_out, bounded = set(), [kind.name for kind in kinds if kind.max_running]
+    for target, line in lines.items():
         limit = kinds.of(line[0].request).max_running
-        left_out |= _take_turns(line, requests.active_steps(kind, target), limit)
+        left_out |= _take_turns(line, requests.active_steps(bounded, target), limit)
     return left_out
 
 
 def _take_turns(line: Sequence[DueStep], active: Counter[int], limit: int) -> set[int]:
-    """Each free place goes to the request with the fewest Tasks there, and among equals to the one that moved first."""
+    """Each free place goes to the card with the fewest Tasks there, and among equals to the one that moved first."""
     waiting: defaultdict[int, deque[int]] = defaultdict(deque)
     for due in sorted(line, key=lambda due: due.request.changed_at):
-        waiting[due.request.id].append(due.step.id)
+        waiting[due.request.card_number].append(due.step.id)
     while active.total() < limit and (asking := [id for id, steps in waiting.items() if steps]):
         chosen = min(asking, key=lambda id: active[id])
         waiting[chosen].popleft()

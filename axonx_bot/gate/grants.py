@@ -64,7 +64,8 @@ class Grants:
             if {file.sha256 for file in draft.attachments} - {file.sha256 for file in approval.attachments}:
                 raise self._words.refusal("recheck.changed")
             lasts = self._policy.quorum(self._kinds.judged(draft), approval.requesters).expires_after
-            spent = self._transitions.grant(approval, thread_id, draft, min(lasts, left))
+            lasts = left if self._kinds.of(draft).is_part else min(lasts, left)
+            spent = self._transitions.grant(approval, thread_id, draft, lasts)
             grant.record(spent)
         return spent
 
@@ -76,6 +77,16 @@ class Grants:
             self._transitions.stop(spent, user)
         elif spent.is_revocable:
             self._transitions.expire(spent, is_by_clock=False)
+
+    def call_off_parts(self, approval: Request, user: str = "") -> None:
+        """No further step of its parts is sent. Tasks that have started run on."""
+        for part in self._store.requests.open_parts(approval.id):
+            if all(step.state.has_ended for step in part.steps) or part.stopped_by:
+                continue
+            if user:
+                self._transitions.stop(part, user)
+            else:
+                self._transitions.lapse(part)
 
     def _terms_of(self, approval: Request) -> list[Action]:
         """Gives what the policy judged beside the steps, which is the standing approval itself."""

@@ -84,9 +84,14 @@ class RequestKind(ABC):
     sending_seconds: ClassVar[float | None] = None
     """If this is set, the request may go on sending steps for so long after its first."""
     max_running: int = 0
-    """If this is set, all requests of this kind together run at most so many Tasks on each machine."""
+    """The requests of all kinds that set this together run at most so many Tasks on each machine."""
     is_grant: ClassVar[bool] = False
     """If true, approval makes the request a standing approval, whose own steps are never sent."""
+    is_part: ClassVar[bool] = False
+    """If true, the request is a part of the standing approval that it rests on, and has no card or news of its own.
+
+    It lasts as long as that approval, and shares one `max_parallel` with the other parts.
+    """
 
     def judged(self, content: Content) -> list[Action]:
         """Gives all that the policy has a say in."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from axonx_bot.actions import Action
-from axonx_bot.actions.patterns import ANYTHING, Quantifier, matches
+from axonx_bot.actions.patterns import ANYTHING, Quantifier, Unchosen, matches
 from axonx_bot.actions.schemas import with_defaults
 from axonx_bot.gate.access import Access
 from axonx_bot.service.run_ref import machine_spellings
@@ -93,7 +93,7 @@ class Policy:
         for rule in self._rules(action, hidden=ANYTHING) if action.may_hide_defaults else ():
             if rule and rule not in rules:
                 raise words.refusal("refusal.state_it", names=", ".join(rule.match.arguments))
-        if not _strictest(self._offered(rules)):
+        if not (_is_unchosen(action) or _strictest(self._offered(rules))):
             raise words.refusal("refusal.mixed")
 
     def denial(self, action: Action) -> str:
@@ -106,16 +106,21 @@ class Policy:
         return _strictest(offered) or offered[0]
 
     def can_be_met(self, action: Action, requesters: Sequence[str]) -> bool:
-        return self.terms(action).can_be_met(tuple(requesters), self._settings.access)
+        return all(terms.can_be_met(tuple(requesters), self._settings.access) for terms in self._all_terms(action))
 
     def applies_to(self, action: Action) -> bool:
         return not action.needs_named_rule or self._rules(action) != [None]
 
     def quorum(self, actions: Iterable[Action], requesters: Sequence[str]) -> Quorum:
-        return Quorum(self._access, map(self.terms, filter(self.applies_to, actions)), requesters)
+        terms = [each for action in filter(self.applies_to, actions) for each in self._all_terms(action)]
+        return Quorum(self._access, terms, requesters)
 
     def quorum_of(self, request: Request) -> Quorum:
         return self.quorum(self._judged(request), request.requesters)
+
+    def _all_terms(self, action: Action) -> list[Terms]:
+        """An action whose values are yet to be chosen could come to fall under any of its rules, so all must be met."""
+        return self._offered(self._rules(action)) if _is_unchosen(action) else [self.terms(action)]
 
     def _offered(self, rules: Sequence[Rule | None]) -> list[Terms]:
         return [self._settings.approvals.terms_under(rule) for rule in rules]
@@ -130,6 +135,10 @@ class Policy:
                 if rule.deny or _covers(rule, action, arguments, all):
                     return found
         return [*found, None]
+
+
+def _is_unchosen(action: Action) -> bool:
+    return any(isinstance(value, Unchosen) for value in action.arguments.values())
 
 
 def _strictest(offered: Sequence[Terms]) -> Terms | None:

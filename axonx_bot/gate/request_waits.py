@@ -35,7 +35,7 @@ class RequestWaits:
             causes = self._causes(request)
             if causes and not any(run.state is RunState.UNREACHABLE for run in request.runs.values()):
                 cause = next(cause for cause in Cause if cause in causes)
-                text, key = self._words(f"held.{cause}", number=request.id), f"{request.id} {cause}"
+                text, key = self._words(f"held.{cause}", number=request.card_number), f"{request.id} {cause}"
                 owner, is_routine = request.requesters[0], cause in (Cause.SOURCE, Cause.ROOM)
                 yield Wait(key, request.thread_id, owner, text, causes[cause], is_told_only_once=is_routine)
 
@@ -47,7 +47,7 @@ class RequestWaits:
             return None
         is_open = request.state in (RequestState.PENDING, RequestState.APPROVED) and not request.stopped_by
         goes_on = is_open and not request.is_all_over
-        return self._words("wait.request_over", number=request.id) if goes_on else ""
+        return self._words("wait.request_over", number=request.card_number) if goes_on else ""
 
     def _causes(self, request: Request) -> dict[Cause, str]:
         """Gives each cause with its details."""
@@ -61,7 +61,7 @@ class RequestWaits:
                 causes[Cause.SOURCE] = source
             elif step.state is StepState.WAITING and step.delay:
                 causes[Cause.CHECK] = step.delay
-            elif step.is_queued and not any(map(request.is_active, request.steps)):
+            elif step.is_queued and not request.shown_on and not any(map(request.is_active, request.steps)):
                 causes[Cause.ROOM] = step.action.ref.machine
         return causes
 

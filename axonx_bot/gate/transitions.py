@@ -45,7 +45,8 @@ class Transitions:
         with self._store.write(durable=True):
             seen = self._insert(thread_id, None, content, approval.requesters[0], lasts)
             new = replace(seen, requesters=approval.requesters, votes=approval.votes, counted_for=approval.counted_for)
-            self._move(seen, RequestEvent.GRANT, "", replace(new, granted_by=approval.id), f"request {approval.id}")
+            new = replace(new, granted_by=approval.id, shown_on=approval.id if self._kinds.of(seen).is_part else None)
+            self._move(seen, RequestEvent.GRANT, "", new, f"request {approval.id}")
         return self._store.requests.get(seen.id)
 
     # Deciding
@@ -85,6 +86,10 @@ class Transitions:
             return None
         reason = self._words("run.no_room_in_time") if any(step.is_queued for step in seen.steps) else ""
         return self._move(seen, RequestEvent.EXPIRE, "", seen, reason)
+
+    def lapse(self, seen: Request) -> None:
+        """Ends its time now, so the executor skips the steps that wait."""
+        self._requests.extend(seen.id, 0)
 
     def skip(self, seen: Request, error: str) -> Request | None:
         """Closes a pending request that can no longer run."""
@@ -135,7 +140,8 @@ class Transitions:
                 for step in changed:
                     self._steps.set_queued(step.id, step.id in queued)
                 for request in map(self._store.requests.get, {step.request_id for step in changed}):
-                    self._store.outbox.redraw_card(request.thread_id, request.id, urgent=request.is_revocable)
+                    is_urgent = request.is_revocable and not request.shown_on
+                    self._store.outbox.redraw_card(request.thread_id, request.id, urgent=is_urgent)
 
     def _insert(self, thread_id: int, turn_id: int | None, content: Content, user: str, lasts: float) -> Request:
         id = self._requests.add(thread_id, turn_id, content, user, lasts)
@@ -189,6 +195,8 @@ class Transitions:
     def _announce_end(self, request: Request, starts_turn: bool = False) -> None:
         if request.action.runs_in_turn:  # The turn that waits for it gets the outcome as the tool's result.
             return
+        if request.shown_on:
+            return
         requester, news = request.requesters[0], self._kinds.describe(request)
         self._store.inbox.add_news(request.thread_id, requester, news, quoted=remarks(request), starts_turn=starts_turn)
         # A redrawn card notifies nobody, and the requester may have walked away.
@@ -197,6 +205,9 @@ class Transitions:
             self._store.outbox.notice(request.thread_id, f"request-{request.id}", notice)
 
     def _redraw(self, request: Request) -> None:
+        if request.shown_on:
+            self._store.outbox.draw(request.thread_id, Kind.REQUEST, request.shown_on, urgent=False)
+            return
         # These two states mostly pass in a moment, so they are drawn only while Slack's rate limit has room.
         is_passing = request.status in (RequestState.APPROVED, StepState.SENDING) and not request.steps[0].delay
         will_last = self._kinds.of(request).has_own_ending or any(one.is_awaited for one in request.action.sources)

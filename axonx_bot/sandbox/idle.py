@@ -4,6 +4,7 @@ from axonx_bot.features.alerts.store import Alerts
 from axonx_bot.features.plans.kind import PlanKind
 from axonx_bot.features.results.store import OwedReports
 from axonx_bot.features.schedules.store import Firings
+from axonx_bot.features.studies.store import Studies
 from axonx_bot.gate.due_steps import due_steps
 from axonx_bot.store import Store
 from axonx_bot.store.inbox import ItemState
@@ -28,6 +29,7 @@ def has_work_due(store: Store, *, tasks: bool, held_turns: int = 0) -> bool:
             or any(_awaits_its_result(store, firing.request_id) for firing in Firings(store).unfinished())
             or any(tasks or not due.step.is_queued for due in due_steps(store.requests, store.now()))
             or any(store.requests.get(id).is_all_over for id in store.requests.awaiting_conclusion(PlanKind.name))
+            or (tasks and Studies(store).unfinished_ids())
             or (tasks and Alerts(store).any_left())
             or (tasks and OwedReports(store).to_try())
             or store.outbox.is_behind(urgent_only=not tasks)

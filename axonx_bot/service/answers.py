@@ -29,6 +29,7 @@ class Catalog(Answer):
 
 class TaskDefinition(Answer):
     name: str
+    description: str = ""
     task_type: str = ""
     input_schema: dict[str, Any] = {}
 

@@ -20,6 +20,7 @@ _DECIDED = (
     "expires_at",
     "stopped_by",
     "granted_by",
+    "shown_on",
     "max_parallel",
 )
 

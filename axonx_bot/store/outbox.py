@@ -92,6 +92,7 @@ class Outbox(Table[Post]):
 
     def draw(self, to: Destination, kind: Kind, key: int | str = "", *, urgent: bool = True) -> None:
         """Asks for a thing to be drawn or redrawn. Progress is not urgent, and waits for spare rate budget."""
+        key = self._shown_on(kind, key)
         again = "urgent = excluded.urgent OR (urgent AND wanted > drawn), wanted = wanted + 1"
         on_conflict = f"(destination, kind, key) DO UPDATE SET {again}"
         self._insert(on_conflict, destination=to, kind=kind, key=str(key), urgent=urgent, created_at=self._now())
@@ -128,7 +129,7 @@ class Outbox(Table[Post]):
         return self._exists(where, thread_id, f"{key_start}*", self._now() - seconds)
 
     def card_ts(self, to: Destination, kind: Kind, key: int) -> str | None:
-        post = self._first("destination = ? AND kind = ? AND key = ?", to, kind, str(key))
+        post = self._first("destination = ? AND kind = ? AND key = ?", to, kind, str(self._shown_on(kind, key)))
         return post.ts if post else None
 
     def notice_under(self, to: Destination, key: str) -> Post | None:
@@ -159,6 +160,11 @@ class Outbox(Table[Post]):
     def fail(self, id: int) -> None:
         """This takes an ID, since the row may be one that cannot be read."""
         self._execute("UPDATE outbox SET failures = failures + 1, tried_at = ? WHERE id = ?", self._now(), id)
+
+    def _shown_on(self, kind: Kind, key: int | str) -> int | str:
+        """A request that has no card of its own is drawn on that of its standing approval."""
+        found = self._column("SELECT shown_on FROM requests WHERE id = ?", key) if kind is Kind.REQUEST else []
+        return found[0] if found and found[0] else key
 
     def _add(self, to: Destination, kind: Kind, key: str, **values: Any) -> bool:
         return bool(self._insert("DO NOTHING", destination=to, kind=kind, key=key, created_at=self._now(), **values))

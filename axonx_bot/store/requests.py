@@ -84,6 +84,8 @@ class Request(Content):
     """Each vote has the keys of the terms that it counted for when it was last checked."""
     granted_by: int | None
     """This is the number of the standing approval that it rests on, if it does."""
+    shown_on: int | None
+    """A part of a standing approval has no card of its own. This is the number of the one that shows it."""
     stopped_by: str
     notified: int
     reminded: int
@@ -92,6 +94,11 @@ class Request(Content):
     """This is when its result was posted, for a kind that has its own ending."""
     news: str
     """This keeps that result until the agent is told."""
+
+    @property
+    def card_number(self) -> int:
+        """People know the request by this number."""
+        return self.shown_on or self.id
 
     @property
     def is_revocable(self) -> bool:
@@ -197,15 +204,19 @@ class Requests(Table[Request]):
         """Gives the approved requests that have a step that has not ended."""
         return self._select(f"{_HAS_OPEN_STEP} AND state = 'approved' ORDER BY changed_at")
 
-    def active_steps(self, kind: str, target: str) -> Counter[int]:
-        """Counts, for each request of this kind, the Tasks that this machine may be working on."""
+    def active_steps(self, kinds: Sequence[str], target: str) -> Counter[int]:
+        """Counts, for each card of these kinds of request, the Tasks that this machine may be working on."""
         running = "SELECT request_id FROM runs WHERE told = 0 AND target = ? AND ended_at IS NULL"
         unanswered = f"""SELECT request_id FROM steps WHERE {IS_OPEN} AND state != 'waiting'
             AND CASE WHEN json_valid(action) THEN json_extract(action, '$.target') END = ?"""
-        of_kind = "(SELECT kind FROM requests WHERE id = request_id) = ?"
-        return Counter(
-            self._column(f"SELECT * FROM ({running} UNION ALL {unanswered}) WHERE {of_kind}", target, target, kind)
-        )
+        sql = f"""SELECT coalesce(shown_on, id) FROM ({running} UNION ALL {unanswered})
+            CROSS JOIN requests ON id = request_id WHERE kind IN (SELECT value FROM json_each(?))"""
+        return Counter(self._column(sql, target, target, json.dumps(kinds)))
+
+    def open_parts(self, id: int) -> list[Request]:
+        """Gives the parts of a standing approval that have a step to send or a Task at work."""
+        running = "SELECT request_id FROM runs WHERE told = 0 AND ended_at IS NULL"
+        return self._select(f"shown_on = ? AND ({_HAS_OPEN_STEP} OR id IN ({running})) ORDER BY id", id)
 
     def open_in(self, thread_id: int) -> list[Request]:
         return self._select(f"thread_id = ? AND {_HAS_OPEN_STEP}", thread_id)

@@ -78,6 +78,11 @@ class Turns(Table[Turn]):
     def begin(self, thread_id: int, user: str) -> Turn:
         return self.get(self._insert(thread_id=thread_id, user=user, state=TurnState.RUNNING, started_at=self._now()))
 
+    def add_aside(self, thread_id: int, user: str) -> Turn:
+        """Adds a row that only carries the cost of what the model does for a thread outside its turns."""
+        done = {"state": TurnState.DONE, "ending": Ending.ANSWERED, "finished_at": self._now()}
+        return self.get(self._insert(thread_id=thread_id, user=user, started_at=self._now(), **done))
+
     def count_attempt(self, turn: Turn) -> None:
         self._set(turn.id, attempts=turn.attempts + 1)
 

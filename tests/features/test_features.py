@@ -83,6 +83,7 @@ async def test_the_requests_of_a_missing_feature_never_run(world, proxy, monkeyp
             r'list_schedules|ScheduleWakeup|DISABLE_CRON|\.reschedule\(|"schedule"\)|= "scheduled"',
         ),
         ("alerts", r"alert", r"$^"),
+        ("studies", r"stud(y|ies)", r"$^"),
     ],
 )
 def test_only_its_folder_the_list_and_its_migrations_know_a_feature(name, words, others):

@@ -57,11 +57,12 @@ class Alerts(Table[Alert]):
         return self._select("message_id IS NULL AND channel = ? ORDER BY id", channel)
 
     def drop_followed(self, channel: str) -> None:
-        """Deletes the alerts whose ending a thread of the same channel already reports."""
+        """Deletes the alerts whose ending a thread of the same channel reports, and those for a part of a grant."""
         followed = """message_id IS NULL AND channel = ? AND EXISTS (
             SELECT 1 FROM runs JOIN threads ON threads.id = runs.thread_id
             WHERE runs.run_id = alerts.run_id AND runs.task_id = alerts.task_id
-                AND threads.channel = alerts.channel AND NOT threads.deleted AND runs.state != 'unknown'
+                AND ((threads.channel = alerts.channel AND NOT threads.deleted AND runs.state != 'unknown')
+                    OR (SELECT shown_on FROM requests WHERE requests.id = runs.request_id) IS NOT NULL)
         )"""
         if self._exists(followed, channel):  # A write wakes every worker, even if it changes nothing.
             self._execute(f"DELETE FROM alerts WHERE {followed}", channel)

@@ -160,7 +160,8 @@ class Backtests:
         store = self._store
         followed = store.runs.named_or_latest([run.run_id, run.parent_run_id], 0)
         steps = [store.steps.get(each.step_id) for each in followed if each.step_id]
-        return bool(run.source.get("schedule")) or any(store.requests.get(s.request_id).granted_by for s in steps)
+        requests = [store.requests.get(step.request_id) for step in steps]
+        return bool(run.source.get("schedule")) or any(each.granted_by and not each.shown_on for each in requests)
 
     def _universe(self, run: Status) -> Mapping[str, Any]:
         if not has_backtest(run):

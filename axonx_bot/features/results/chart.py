@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from axonx_bot.support.slots import FairSemaphore
 from axonx_bot.support.text import shorten
@@ -44,10 +44,12 @@ class Chart:
     """These lines have a scale of their own."""
     below: Series = field(default_factory=dict)
     """These are shaded in a panel of their own, in percent, as a drawdown is."""
+    shaded_from: tuple[date, str] | None = None
+    """On a line over dates, this is the first day of a last part that is set apart, and that part's name."""
 
     @property
     def texts(self) -> list[str]:
-        names = [*self.series, *self.dashed, *self.right, *self.below]
+        names = [*self.series, *self.dashed, *self.right, *self.below, *(self.shaded_from or ())[1:]]
         return [self.title, self.x_label, *names, *(value for value in self.x if isinstance(value, str))]
 
 
@@ -120,6 +122,12 @@ def _draw(chart: Chart, fonts: list[str]) -> bytes:
         _line(lowest, x, values, color=RED, linewidth=1)
         lowest.set_ylabel(name, **text)
         lowest.yaxis.set_major_formatter(PercentFormatter(xmax=1))
+
+    if chart.shaded_from:
+        start, name = cast(tuple[Any, str], chart.shaded_from)
+        above.axvspan(start, x[-1], color=GREY, alpha=0.12, linewidth=0)
+        above.axvline(start, color=GREY, linewidth=1.3)
+        above.text(start, 0.98, f" {name}", transform=above.get_xaxis_transform(), va="top", **text)
 
     names = [shorten(name, 50) for name in (*chart.series, *chart.dashed, *chart.right)]
     columns = max(1, 90 // (max(map(len, names), default=0) + 8))

@@ -8,6 +8,7 @@ import pytest
 
 from axonx_bot.features.plans.endings import PlanEndings
 from axonx_bot.gate.due_steps import without_room
+from axonx_bot.gate.kinds import Kinds
 from tests.features.plans.common import mentions, propose, step
 from tests.features.tasks.helpers import approve, held, job, release, shows, unique
 from tests.gate.common import click
@@ -19,14 +20,16 @@ def sent(limit, ready, active):
     """Each ready step is its request's number and its machine. A lower number has waited longer."""
     line = [
         SimpleNamespace(
-            request=SimpleNamespace(id=number, kind="plan", changed_at=number),
+            request=SimpleNamespace(card_number=number, kind="plan", changed_at=number),
             step=SimpleNamespace(id=id),
             action=SimpleNamespace(starts_task=True, target=target),
         )
         for id, (number, target) in enumerate(ready)
     ]
     requests = SimpleNamespace(active_steps=lambda kind, target: Counter(active.get(target, {})))
-    left_out = without_room(line, requests, SimpleNamespace(of=lambda _: SimpleNamespace(max_running=limit)))
+    kinds = Kinds(None, None)
+    kinds.add(SimpleNamespace(name="plan", max_running=limit))
+    left_out = without_room(line, requests, kinds)
     return [one for id, one in enumerate(ready) if id not in left_out]
 
 
@@ -43,7 +46,7 @@ async def test_plans_take_turns_say_why_they_wait_and_hold_back_no_single_submit
     await world.start(tasks={"max_running": 1, "follow_up": False})
     file, single, most = unique("go"), unique("single"), []
     proxy.on_call = lambda job, _: (
-        job == "submit" and most.append(world.store.requests.active_steps("plan", "").total())
+        job == "submit" and most.append(world.store.requests.active_steps(["plan"], "").total())
     )
 
     async def approved(*notes):

@@ -1,13 +1,15 @@
 """Judges a backtest that has been read, against the tries that the desk has made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 
 from axonx_bot.features import Context
 from axonx_bot.features.results.backtest import USUAL_YEAR, Backtest
+from axonx_bot.features.results.verdicts.holdouts import Holdouts
 from axonx_bot.features.results.verdicts.tries import Tries, count_tries
-from axonx_bot.features.results.verdicts.verdict import Returns, Verdict, judge
+from axonx_bot.features.results.verdicts.verdict import Returns, Verdict, after_search, judge, judge_holdout
 from axonx_bot.service import Status
 
 USUAL_RISK_FREE_RATE = 0.012
@@ -22,13 +24,33 @@ class Judgement:
     verdict: Verdict
     row_id: int
     """This is the run's row in the index of ended runs."""
+    holdout_from: date | None = None
+    """If this is set, the verdict is on the days from this one on, and the tries are the openings of those dates."""
+
+    @property
+    def judged(self) -> Backtest:
+        """Gives the part of the backtest that the verdict is on."""
+        days = self.backtest.days
+        return replace(self.backtest, days=tuple(day for day in days if day.date >= (self.holdout_from or day.date)))
 
 
 async def judge_run(context: Context, run: Status, backtest: Backtest) -> Judgement:
     first_day, last_day = backtest.days[0].date, backtest.days[-1].date
+    row_id, holdouts = context.store.ended_runs.add([run])[run.ref], Holdouts(context.store)
+    holdout, portfolio = holdouts.of_run(run.ref), (backtest.top_n, backtest.benchmark_name)
+    if holdout and portfolio == (holdout.top_n, holdout.benchmark) and holdout.first_day <= last_day:
+        openings = holdouts.count_openings(holdout.first_day, last_day)
+        verdict = judge_holdout(returns_of(backtest), days_before(backtest, holdout.first_day), openings)
+        return Judgement(run, backtest, Tries(openings), verdict, row_id, holdout.first_day)
     tries = await count_tries(context.index, context.store.ended_runs, run, first_day, last_day)
-    row_id = context.store.ended_runs.add([run])[run.ref]
-    return Judgement(run, backtest, tries, judge(returns_of(backtest), tries.count), row_id)
+    verdict = judge(returns_of(backtest), tries.count)
+    if holdouts.was_searched(row_id, first_day, last_day):
+        verdict = after_search(verdict)
+    return Judgement(run, backtest, tries, verdict, row_id)
+
+
+def days_before(backtest: Backtest, boundary: date) -> int:
+    return sum(day.date < boundary for day in backtest.days)
 
 
 def returns_of(backtest: Backtest) -> Returns:

@@ -33,7 +33,7 @@ BUTTON_CHARACTERS = 2000
 def led_by_verdict(sheet: Sheet, judgement: Judgement, words: Words, about: str = "") -> Sheet:
     """Gives a report or a ranking its verdict in one line, and the button for the whole sheet."""
     value = f"{judgement.row_id}:{judgement.backtest.top_n}:{judgement.backtest.benchmark_name or ''}"
-    led = sheet.led_by(f"{about} {_line(judgement, words)}".lstrip())
+    led = sheet.led_by(f"{about} {verdict_line(judgement, words)}".lstrip())
     buttons = [(words("button.judge"), "judge", value)] if len(value) <= BUTTON_CHARACTERS else []
     return replace(led, facts=_facts(judgement), buttons=buttons)
 
@@ -41,11 +41,11 @@ def led_by_verdict(sheet: Sheet, judgement: Judgement, words: Words, about: str 
 def suspicion(backtest: Backtest, words: Words) -> list[str]:
     """Gives the verdict only if it is `suspect`, which does not depend on the tries."""
     verdict = judge(returns_of(backtest), tries=1)
-    return [_with_reason(verdict, words)] if verdict.word is Word.SUSPECT else []
+    return [with_reason(verdict, words)] if verdict.word is Word.SUSPECT else []
 
 
 def verdict_sheets(judgement: Judgement, clean: Clean, remarks: Lines = lambda _: []) -> Sheets:
-    run, backtest, tries, verdict = judgement.run, judgement.backtest, judgement.tries, judgement.verdict
+    run, backtest, tries, verdict = judgement.run, judgement.judged, judgement.tries, judgement.verdict
     days, evidence = backtest.days, verdict.evidence
 
     def sheets(words: Words) -> list[Sheet]:
@@ -53,10 +53,10 @@ def verdict_sheets(judgement: Judgement, clean: Clean, remarks: Lines = lambda _
         lines = [
             words("verdict.title", task_id=run.task_id, top_n=backtest.top_n, window=window),
             *staleness(backtest, words),
-            _line(judgement, words),
+            verdict_line(judgement, words),
         ]
         if verdict.reason in (Reason.WITHIN_LUCK, Reason.NO_ALPHA):
-            lines.append(_what_is_needed(verdict, words))
+            lines.append(what_is_needed(verdict, words))
         if tries.partial:
             lines.append(words("verdict.partial", count=tries.partial))
         if backtest.incomplete:
@@ -73,10 +73,12 @@ def verdict_sheets(judgement: Judgement, clean: Clean, remarks: Lines = lambda _
     return sheets
 
 
-def _line(judgement: Judgement, words: Words) -> str:
+def verdict_line(judgement: Judgement, words: Words) -> str:
     """It also says if the count of tries may be too low, or if a pass came free of costs."""
     verdict, tries = judgement.verdict, judgement.tries
-    sentences = [_with_reason(verdict, words)]
+    sentences = [with_reason(verdict, words)]
+    if judgement.holdout_from:
+        sentences.append(words("verdict.on_holdout", start=judgement.judged.days[0].date))
     if verdict.word is Word.SUPPORTED and judgement.backtest.costs == (0, 0):
         sentences.append(words("verdict.free"))
     if tries.behind:
@@ -88,7 +90,7 @@ def _line(judgement: Judgement, words: Words) -> str:
     return " ".join(sentences)
 
 
-def _with_reason(verdict: Verdict, words: Words) -> str:
+def with_reason(verdict: Verdict, words: Words) -> str:
     values: dict[str, object] = {"figure": verdict.figure, "days": LEAST_DAYS, "coverage": LEAST_COVERAGE}
     if evidence := verdict.evidence:
         values |= {
@@ -105,7 +107,7 @@ def _facts(judgement: Judgement) -> list[str]:
     return [f"verdict: {judgement.verdict.word}", f"tries: {judgement.tries.count}"]
 
 
-def _what_is_needed(verdict: Verdict, words: Words) -> str:
+def what_is_needed(verdict: Verdict, words: Words) -> str:
     alpha = percent(verdict.required_alpha, 1)
     if verdict.reason is Reason.NO_ALPHA or verdict.required_years > MOST_YEARS:
         return words("verdict.needs_alpha", alpha=alpha)
@@ -118,7 +120,7 @@ def _table(judgement: Judgement, evidence: Evidence, words: Words, clean: Clean)
         (words("report.measure"), words("report.value")),
         (words("verdict.row_alpha", name=benchmark), percent(evidence.alpha)),
         (words("verdict.row_t"), decimal(evidence.regression.t_value, 2)),
-        (words("verdict.row_tries"), str(verdict.tries)),
+        (words("verdict.row_openings" if judgement.holdout_from else "verdict.row_tries"), str(verdict.tries)),
         (words("verdict.row_required"), decimal(verdict.required_t, 2)),
         (words("verdict.row_beta"), decimal(evidence.regression.beta, 2)),
         (words("verdict.row_ratio"), decimal(evidence.information_ratio, 2)),
@@ -128,7 +130,7 @@ def _table(judgement: Judgement, evidence: Evidence, words: Words, clean: Clean)
 
 
 def _break_even(judgement: Judgement, evidence: Evidence, words: Words) -> str:
-    (buy, sell), turnover = judgement.backtest.costs, mean(day.turnover for day in judgement.backtest.days)
+    (buy, sell), turnover = judgement.backtest.costs, mean(day.turnover for day in judgement.judged.days)
     if buy is None or sell is None or not turnover:
         return words("verdict.cost_unknown")
     paid = (buy + sell) / 2
@@ -139,7 +141,7 @@ def _break_even(judgement: Judgement, evidence: Evidence, words: Words) -> str:
 
 def _chart(judgement: Judgement, evidence: Evidence, words: Words) -> Chart:
     """The verdict is supported if alpha ends above the dashed line."""
-    dates = [day.date for day, is_in in zip(judgement.backtest.days, evidence.has_benchmark, strict=True) if is_in]
+    dates = [day.date for day, is_in in zip(judgement.judged.days, evidence.has_benchmark, strict=True) if is_in]
     years = np.arange(1, evidence.days + 1) / evidence.days_a_year
     required = (100 * judgement.verdict.required_alpha * years).tolist()
     return Chart(

@@ -33,6 +33,7 @@ class Reason(StrEnum):
     BEATS_LUCK = "beats_luck"
     WITHIN_LUCK = "within_luck"
     NO_ALPHA = "no_alpha"
+    SEARCHED = "searched"
     RANK_IC = "rank_ic"
     INFORMATION_RATIO = "information_ratio"
     SHARPE = "sharpe"
@@ -147,6 +148,11 @@ def judge_holdout(returns: Returns, first: int, openings: int) -> Verdict:
     However long that search was, it is one try there. So the tries are the times that these dates have been opened.
     """
     return judge(returns.between(first), openings)
+
+
+def after_search(verdict: Verdict) -> Verdict:
+    """A search that builds on its own results passes the bar for its tries most of the time, with no edge at all."""
+    return replace(verdict, word=Word.UNPROVEN, reason=Reason.SEARCHED) if verdict.word is Word.SUPPORTED else verdict
 
 
 def required_t(tries: int, days: int) -> float:

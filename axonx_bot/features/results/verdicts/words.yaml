@@ -19,6 +19,9 @@ because.within_luck:
 because.no_alpha:
   - "There is no alpha after costs: {alpha} a year, with t = {t} where +{required} is needed after {tries}."
   - "扣除成本后没有 Alpha：年化 {alpha}，t = {t}，而 {tries}要求 +{required}。"
+because.searched:
+  - "Alpha of {alpha} a year has t = {t}, but a study searched these very days for this strategy, so only its holdout can support it."
+  - "年化 Alpha 为 {alpha}，t = {t}，但该策略正是一项研究在这些日期上搜索出来的，因此只有该研究的留出期才能支持它。"
 because.rank_ic:
   - "A mean RankIC of {figure:.2f} is too strong to be true. Check whether the signal has seen the future."
   - "RankIC 均值 {figure:.2f} 强得不真实。请检查信号是否用到了未来数据。"
@@ -39,6 +42,10 @@ because.no_variance:
 verdict.winner: ["The first, {name}:", "第一名 {name}："]
 verdict.more_suspects: ["🚩 And {count:,} more like that.", "🚩 另有 {count:,} 个同样可疑。"]
 verdict.unchecked: ["I could not check {count:,} for results that are too good to be true.", "有 {count:,} 个未能检查其结果是否好得不真实。"]
+verdict.on_holdout:
+  - "This is on the holdout alone, from {start}, where each study that opened those dates is one try."
+  - "此判定只针对 {start} 起的留出期；每个开启过这段日期的研究算一次尝试。"
+verdict.row_openings: ["Studies that have opened these dates", "开启过这段日期的研究数"]
 verdict.free: ["⚠️ This run paid no costs.", "⚠️ 该运行未计任何成本。"]
 verdict.behind:
   - "*There may be more tries, which would raise the bar:* I could not read all the runs on {machines}."

@@ -1,0 +1,58 @@
+"""Records each opening of a holdout: a backtest whose last dates were kept from the search that chose it."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from axonx_bot.service import RunRef
+from axonx_bot.store.table import Table
+
+_RUNS = "SELECT run_id FROM runs JOIN holdouts USING (request_id)"
+_WAS_NEVER_RUN = "SELECT 1 FROM steps WHERE request_id = holdouts.request_id AND state IN ('skipped', 'failed')"
+
+
+@dataclass(frozen=True)
+class Holdout:
+    id: int
+    request_id: int
+    """This request runs the backtest."""
+    first_day: date
+    last_day: date | None
+    """This is None until the run has been read."""
+    top_n: int
+    benchmark: str
+    """Only this Top N and this benchmark were chosen unseen, so no other is judged as a holdout."""
+
+
+class Holdouts(Table[Holdout]):
+    """A `last_day` of None stands for no end."""
+
+    name = "holdouts"
+
+    def add(self, request_id: int, first_day: date, top_n: int, benchmark: str) -> None:
+        self._insert(request_id=request_id, first_day=first_day.isoformat(), top_n=top_n, benchmark=benchmark)
+
+    def set_last_day(self, id: int, last_day: date) -> None:
+        self._set(id, last_day=last_day.isoformat())
+
+    def of_run(self, run: RunRef) -> Holdout | None:
+        started = "SELECT request_id FROM runs WHERE run_id = ? AND task_id = ? AND target = ?"
+        return self._first(f"request_id IN ({started})", run.run_id, run.task_id, run.target)
+
+    def count_openings(self, first_day: date, last_day: date | None) -> int:
+        """Counts those that share any of these dates."""
+        where = f"coalesce(last_day >= ?, 1) AND first_day <= ? AND NOT EXISTS ({_WAS_NEVER_RUN})"
+        return self._count(where, first_day.isoformat(), (last_day or date.max).isoformat())
+
+    def count_other_backtests(self, first_day: date, last_day: date | None) -> int:
+        """Counts the backtests, deleted ones too, that covered any of these dates and opened no holdout."""
+        sql = f"""SELECT count(*) FROM ended_runs WHERE task_type = 'backtest' AND state = 'succeeded'
+            AND last_day >= ? AND first_day <= ? AND run_id NOT IN ({_RUNS})"""
+        return int(self._column(sql, first_day.isoformat(), (last_day or date.max).isoformat())[0])
+
+    def was_searched(self, row_id: int, first_day: date, last_day: date) -> bool:
+        """Tells whether a search tried the strategy of this ended run on any of these dates."""
+        trials = "SELECT run_id FROM runs WHERE request_id IN (SELECT request_id FROM trials)"
+        sql = f"""SELECT 1 FROM ended_runs WHERE task_type = 'backtest' AND state = 'succeeded'
+            AND strategy = (SELECT strategy FROM ended_runs WHERE id = ?)
+            AND coalesce(last_day >= ? AND first_day <= ?, 1) AND run_id IN ({trials}) LIMIT 1"""
+        return bool(self._column(sql, row_id, first_day.isoformat(), last_day.isoformat()))

@@ -1,0 +1,180 @@
+"""Ends a study in one message: the verdict on its holdout, or why there is none, with a chart and every trial."""
+
+import asyncio
+import csv
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from axonx_bot.blockkit.arguments import argument_lines
+from axonx_bot.features import Context, Lines
+from axonx_bot.features.results.chart import DRAWING_TURNS, Chart, draw_chart
+from axonx_bot.features.results.posting import File, Report, post_report
+from axonx_bot.features.results.sheet import NONE, Sheet, decimal, percent, quoted
+from axonx_bot.features.results.verdicts.holdouts import Holdouts
+from axonx_bot.features.results.verdicts.judgement import Judgement, judge_run, returns_of
+from axonx_bot.features.results.verdicts.sheet import led_by_verdict, what_is_needed
+from axonx_bot.features.results.verdicts.verdict import Reason, Word, judge
+from axonx_bot.features.studies.cards import has_opened, ran, source_cautions
+from axonx_bot.features.studies.figures import best, daily_alphas, score_of
+from axonx_bot.features.studies.grant import Approved
+from axonx_bot.features.studies.scoring import leave_unfinished, read_backtest
+from axonx_bot.features.studies.store import Ending, Score, Studies, Study, Trial, Trials
+from axonx_bot.store.outbox import Notice
+from axonx_bot.store.requests import Request
+from axonx_bot.support.text import csv_cell, literal
+from axonx_bot.wording import Words
+
+_ENGLISH = Words("en")
+_WHY = {
+    Ending.FINISHED: "study.why_finished",
+    Ending.BUDGET: "study.why_budget",
+    Ending.DEADLINE: "study.why_deadline",
+    Ending.COST: "study.why_cost",
+    Ending.SILENT: "study.why_silent",
+}
+_HEADINGS = {Word.SUPPORTED: "study.found", Word.UNPROVEN: "study.nothing_found"}
+_ROWS: dict[str, Callable[[Score], str]] = {
+    "study.row_from": lambda score: str(score.first_day),
+    "study.row_to": lambda score: str(score.last_day),
+    "study.row_alpha": lambda score: percent(score.alpha, 1),
+    "verdict.row_t": lambda score: decimal(score.t_value, 2),
+    "verdict.row_ratio": lambda score: decimal(score.information_ratio, 2),
+    "study.row_rank_ic": lambda score: decimal(score.rank_ic, 3),
+    "study.row_turnover": lambda score: percent(score.turnover, 1),
+}
+_CSV_FIGURES = ("alpha", "t_value", "information_ratio", "rank_ic", "turnover", "top_n", "days")
+
+
+class Endings:
+    def __init__(self, context: Context) -> None:
+        self._context, self._store, self._words = context, context.store, context.words
+
+    async def remarks(self, judgement: Judgement) -> Lines:
+        """Whoever judges a holdout later is given the same cautions as the study's ending."""
+        holdout = Holdouts(self._store).of_run(judgement.run.ref) if judgement.holdout_from else None
+        study = Studies(self._store).of_holdout(holdout.request_id) if holdout else None
+        return lambda words: source_cautions(study.data, words) if study else []
+
+    async def with_verdict(self, study: Approved, holdout: Request) -> None:
+        row, context = study.row, self._context
+        chosen = study.trials[(row.chosen or 0) - 1]
+        assert chosen.figures
+        portfolio = chosen.figures.top_n, chosen.figures.benchmark
+        run, backtest = await read_backtest(context, holdout, holdout.steps[0], *portfolio)
+        if opened := Holdouts(self._store).of_run(run.ref):
+            Holdouts(self._store).set_last_day(opened.id, backtest.days[-1].date)
+        if backtest.days[-1].date < study.terms.holdout_from:
+            raise self._words.refusal("study.empty_holdout", last=backtest.days[-1].date)
+        judgement = await judge_run(context, run, backtest)
+        sheet, english = (self._sheet(study, chosen, judgement, words) for words in (self._words, _ENGLISH))
+        assert sheet.chart
+        async with DRAWING_TURNS.slot():
+            picture = await asyncio.to_thread(draw_chart, sheet.chart, english.chart)
+        inputs = "\n".join(argument_lines(chosen.inputs))
+        notice = Notice("\n".join(sheet.lines), inputs, sheet.table, buttons=sheet.buttons)
+        files = [File(f"study-{study.id}.png", picture)]
+        self._post(study, row, notice, f"{english.text}\n{inputs}", files, judgement.verdict.word)
+
+    async def without_verdict(self, study: Approved) -> None:
+        leave_unfinished(study)
+        row, trials = study.row, study.trials
+        leader, errors = best(trials), [trial.error for trial in trials if trial.error]
+        detail = row.reason or ("" if leader or not errors else errors[-1])
+
+        def text(words: Words) -> str:
+            otherwise = "study.halted" if row.reason else "study.nothing_found"
+            lines = [words("study.stopped" if row.stopped_by else otherwise, number=study.id), _summary(study, words)]
+            if trials and not leader and not row.is_cut_short:
+                lines.append(words("study.none_scored"))
+            lines.append(words("study.no_verdict" if has_opened(study.holdout) else "study.unopened"))
+            if any(map(_is_running, self._store.requests.open_parts(study.id))):
+                lines.append(words("study.run_on"))
+            return "\n".join(lines)
+
+        self._post(study, row, Notice(text(self._words), detail), f"{text(_ENGLISH)}\n{detail}".strip())
+
+    def _sheet(self, study: Approved, chosen: Trial, judgement: Judgement, words: Words) -> Sheet:
+        verdict, run = judgement.verdict, judgement.run.ref
+        lines = [words(_HEADINGS.get(verdict.word, "study.ended"), number=study.id)]
+        if verdict.reason in (Reason.WITHIN_LUCK, Reason.NO_ALPHA):
+            lines.append(what_is_needed(verdict, words))
+        lines += source_cautions(study.row.data, words)
+        if judgement.backtest.incomplete:
+            lines.append(words("report.incomplete"))
+        if others := Holdouts(self._store).count_other_backtests(
+            study.terms.holdout_from, judgement.judged.days[-1].date
+        ):
+            lines.append(words("study.seen_by_others", count=others))
+        key = "study.chosen_best" if chosen == best(study.trials) else "study.chosen_by_agent"
+        name = f"{self._context.runs.short_name(run)} {quoted(run.task_id)}"
+        lines += [_summary(study, words), words(key, number=chosen.number, top_n=judgement.backtest.top_n, run=name)]
+        scores = chosen.figures, score_of(judgement.judged, verdict)
+        table = [[words("report.measure"), words("study.search"), words("study.holdout")]]
+        table += [[words(key), *(cell(one) if one else NONE for one in scores)] for key, cell in _ROWS.items()]
+        return led_by_verdict(Sheet(run, lines, table, _chart(study, judgement, words)), judgement, words)
+
+    def _post(
+        self, study: Approved, seen: Study, notice: Notice, news: str, files: Sequence[File] = (), verdict: str = ""
+    ) -> None:
+        store, thread_id, owner = self._store, study.approval.thread_id, study.approval.requesters[0]
+        table = [File(f"study-{study.id}-trials.csv", self._csv(study))] if study.trials else []
+        with store.write(durable=True):
+            if not Studies(store).end(seen, verdict or None):
+                return
+            Trials(store).drop_alphas(study.id)
+            study.audit("study_ended", detail=verdict or str(seen.ending))
+            study.redraw()
+            if store.threads.get(thread_id).deleted:
+                store.outbox.notice(owner, f"study-{study.id}", replace(notice, mention=[owner], buttons=()))
+                return
+            store.outbox.notice(thread_id, f"study-{study.id}", replace(notice, mention=[owner]))
+            post_report(store, thread_id, f"study-{study.id}", Report([*files, *table]))
+            notes = f"\nThe search's last notes: {seen.notes}" if seen.notes else ""
+            told = f"The study of request {study.id} has ended, and its result is posted. find_runs lists its trials."
+            store.inbox.add_news(thread_id, owner, told, quoted=news + notes)
+
+    def _csv(self, study: Approved) -> bytes:
+        """Its figures are those of the search period. A byte order mark keeps Excel from misreading Chinese."""
+        names, trials, chosen = list(study.terms.trial.vary), study.trials, study.row.chosen
+        requests = {id: self._store.requests.get(id) for id in {trial.request_id for trial in trials}}
+        rows: list[list[object]] = [["trial", "run", "state", "chosen", *names, *_CSV_FIGURES, "error"]]
+        for trial in trials:
+            request = requests[trial.request_id]
+            run = request.runs.get(request.steps[trial.place].id)
+            start = [trial.number, run.short_name if run else "", trial.state, "yes" if trial.number == chosen else ""]
+            inputs = [literal(one) if isinstance(one, list | dict) else one for one in map(trial.inputs.get, names)]
+            rows.append([*start, *inputs, *(getattr(trial.figures, name, None) for name in _CSV_FIGURES), trial.error])
+        text = io.StringIO()
+        csv.writer(text).writerows(map(csv_cell, row) for row in rows)
+        return text.getvalue().encode("utf-8-sig")
+
+
+def _is_running(request: Request) -> bool:
+    return any(map(request.is_active, request.steps))
+
+
+def _summary(study: Approved, words: Words) -> str:
+    row = study.row
+    used = words("study.used", count=ran(study.trials), most=study.max_trials, cost=row.cost_usd)
+    return f"{used} {words(_WHY[row.ending])}" if row.ending in _WHY else used
+
+
+def _chart(study: Approved, judgement: Judgement, words: Words) -> Chart:
+    """Each part is measured on its own days, as in the table. A part that cannot be measured is left blank."""
+    whole, holdout = judgement.backtest, judgement.judged
+    search = replace(whole, days=whole.days[: -len(holdout.days)])
+    parts = [daily_alphas(holdout, judgement.verdict)]
+    if search.days:
+        parts.insert(0, daily_alphas(search, judge(returns_of(search), tries=1)))
+    daily = np.concatenate(parts)
+    earned = dict(zip(map(date.fromordinal, daily["day"]), (100 * daily["alpha"].cumsum()).tolist(), strict=True))
+    return Chart(
+        words("study.chart_title", number=study.id, trial=study.row.chosen),
+        [day.date for day in whole.days],
+        {words("verdict.chart_alpha"): [earned.get(day.date) for day in whole.days]},
+        shaded_from=(holdout.days[0].date, words("study.holdout")),
+    )

@@ -1,0 +1,1 @@
+from tests.gate.conftest import proxy, world  # noqa: F401

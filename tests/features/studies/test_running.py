@@ -1,0 +1,87 @@
+"""Whole studies, from the card to the ending."""
+
+import json
+
+from axonx_bot.sandbox.model import Step, call
+from axonx_bot.sandbox.prices import synthetic_prices
+from tests.features.plans.common import mentions
+from tests.features.studies.common import answers, ending, is_search, on_turn, openings, searches, table
+from tests.features.tasks.helpers import files
+from tests.gate.common import events
+from tests.world import ALICE
+
+REVERSAL, NOISE = "Ref($close, 5) / $close", "Std($volume, 5)"
+
+
+async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_search_never_saw(world, proxy):
+    await world.start(alerts=[{"channel": "CRESEARCH"}])
+    prices = synthetic_prices(stocks=20, days=300, reversal=0.0016).write_csv().encode()
+    root = await world.ask("the word pineapple", files=[world.slack.add_file("prices.csv", prices, "text/csv")])
+    vary = {"formula": "any", "holding_days": [1, 5]}
+    _, card = await world.propose(
+        "submit_study",
+        thread=root,
+        title="Reversal",
+        goal="Find a reversal signal.",
+        steps=[{"name": "data", "task": "import_prices", "inputs": {"file": "attachment:prices.csv"}}],
+        trial={"task": "formula_backtest", "sources": ["data"], "inputs": {"top_ns": [5]}, "vary": vary},
+        holdout_from="2015-07-01",
+        max_trials=4,
+    )
+    for text in ("Find a reversal signal.", "top_ns: [5]", "formula: any formula", "holding_days: one of [1, 5]"):
+        assert text in card.content
+    for text in ("at most 4 trials", "12h after approval", "$10.00", "2015-07-01 to the end", "0 studies have opened"):
+        assert text in card.content
+    assert not proxy.received["submit"]
+
+    first = [
+        {"formula": NOISE},
+        {"formula": REVERSAL, "holding_days": 1},
+        {"formula": "$missing"},
+        {"formula": "Ref($close, -1)"},
+        {"formula": "$close", "holding_days": 2},
+        {"formula": "$close", "as_of_date": "20160101"},
+    ]
+    on_turn(world, 0, call("run_trials", trials=first), "Next, hold it longer.")
+    second = [{"formula": "Ref($close,5)/$close"}, {"formula": REVERSAL, "holding_days": 5.0}, {"formula": "$open"}]
+    on_turn(world, 3, Step(calls=[("Bash", {"command": "ls"})]), call("run_trials", trials=second), "Now choose.")
+    on_turn(world, 4, call("finish_study", trial=3), call("finish_study", trial=2), "It is the simplest.")
+    await world.click(ALICE, card, "Approve")
+    message = await ending(world, root)
+
+    started, no_shell, again, no_figures, _ = answers(world)
+    assert [line.split()[0] for line in started.splitlines()] == ["trial"] * 3 + ["refused"] * 3 + ["Trials"]
+    assert "2 is out of bounds. It must be one of [1, 5]" in started and "Trials used: 3 of 4" in started
+    assert "Bash" in no_shell and "Trial 3 has no figures" in no_figures
+    assert again.startswith("repeat of trial 2") and "alpha" in again and "budget of trials is spent" in again
+    told = searches(world)[1].prompt
+    assert "correlation with trial 2" in told and "failed: " in told and "Next, hold it longer." in told
+    for request in filter(is_search, world.model.requests):
+        assert sorted(request.tools) == ["mcp__axonx_bot__finish_study", "mcp__axonx_bot__run_trials"]
+        assert not [
+            text for text in ("pineapple", "2016-0", "20160226", "prices.csv") if text in json.dumps(request.body)
+        ]
+    assert "open, high, low" in told or "close" in told.partition("The data's fields:")[2]
+
+    _, *trials, last = proxy.received["submit"]
+    assert [trial["as_of_date"] for trial in trials] == ["20150630"] * 4
+    assert openings(proxy) == [last] and (last["formula"], last["holding_days"]) == (REVERSAL, 1)
+    order = [event for event in events(world) if event in ("search_ended", "holdout_opened", "study_ended")]
+    assert order == ["search_ended", "holdout_opened", "study_ended"]
+
+    assert (
+        "held up on the holdout" in message.content and REVERSAL in message.content and "2015-07-01" in message.content
+    )
+    assert mentions(world, root) == [message.content] and world.cards(root) == [card]
+    assert [m for m in world.slack.channel("CRESEARCH") if m.is_bot] == []
+    assert "4 of 4" in card.content and "Stop" not in card.buttons
+    assert [file.name for file in files(world, root)[1:]] == ["study-1.png", "study-1-trials.csv"]
+    rows = table(world, root)
+    assert [(one["state"], one["chosen"]) for one in rows[:3]] == [("scored", ""), ("scored", "yes"), ("failed", "")]
+
+    holdout = f"backtest#formula_backtest#{last['task_name']}"
+    _, verdict = await world.use("judge_backtest", thread=root, task_id=holdout)
+    assert "verdict: supported\ntries: 1" in verdict and "holdout alone" in verdict
+    assert "It is the simplest." in world.model.requests[-1].text
+    _, verdict = await world.use("judge_backtest", thread=root, task_id=rows[1]["run"])
+    assert "tries: 3" in verdict
