@@ -21,6 +21,7 @@ from benchmarks import (
     judging,
     load,
     plans,
+    prices,
     query,
     request,
     schedules,
@@ -45,6 +46,7 @@ MEASURES = {
     "stalls": stalls.measure,
     "calibration": calibration.measure,
     "judging": judging.measure,
+    "prices": prices.measure,
 }
 
 
