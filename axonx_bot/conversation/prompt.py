@@ -117,7 +117,8 @@ class Prompts:
         self._note_files(thread, items, past)
         attached = self._with_references(thread, await self._attachments.read(files, room // 4))
         if remarks := [remark for each in attached[: len(handed)] if (remark := each.remark(self._words))]:
-            notice = Notice(self._words("file.title"), "\n".join(remarks))
+            is_short = any(each.reading.problem for each in attached[: len(handed)])
+            notice = Notice(self._words("file.title" if is_short else "file.title_unsure"), "\n".join(remarks))
             self._store.outbox.notice(turn.thread_id, f"files-{turn.id}", notice)
 
         said = [await self._spoken(item, texts[item.id]) for item in spoken]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from axonx_bot.actions.attachments import without_upload_folders
 from axonx_bot.service import Status
 from axonx_bot.support.outline import Clean, one_line, outline
 from axonx_bot.support.redaction import HIDDEN, Redactor
@@ -41,7 +42,8 @@ def inputs_line(inputs: Mapping[str, Any], redactor: Redactor) -> str:
 
 def given_inputs(status: Status) -> dict[str, Any]:
     """Leaves out paths in the Task's own folder, which it can only have filled in itself."""
-    return {name: value for name, value in status.input_params.items() if f"/{status.task_id}/" not in str(value)}
+    inputs = without_upload_folders(status.input_params)
+    return {name: value for name, value in inputs.items() if f"/{status.task_id}/" not in str(value)}
 
 
 def set_inputs(inputs: Inputs, schema: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,7 +74,7 @@ def shown_input(value: Any, limit: int, clean: Clean) -> str:
 def _flat(inputs: Inputs) -> dict[str, Any]:
     """An object's fields become inputs of their own, as `validation.folds`. The name is in the Task's ID already."""
     flat: dict[str, Any] = {}
-    for name, value in inputs.items():
+    for name, value in without_upload_folders(dict(inputs)).items():
         if isinstance(value, Mapping) and value:
             flat |= {f"{name}.{field}": item for field, item in value.items()}
         elif name != "task_name":

@@ -1,5 +1,6 @@
 # Attachments
 file.title: ["I could not read all that you attached.", "有些附件没能完整读取。"]
+file.title_unsure: ["I may have misread what you attached.", "附件可能读取有误。"]
 file.cut: ["it is long, so I read only its start and its end.", "内容较长，只读取了开头和结尾。"]
 file.too_large: ["skipped, because it is over {megabytes} MB.", "已跳过，超过 {megabytes} MB。"]
 file.too_long: ["not read, because it is over {readable} MB and is not a table.", "未读取，超过 {readable} MB 且不是表格。"]

@@ -57,6 +57,11 @@ def test_a_short_table_and_any_other_text_are_read_whole(tmp_path, name, text):
     assert read(tmp_path, name, text.encode()).text == text
 
 
+async def test_a_file_whose_encoding_is_a_guess_is_not_called_unread(bot):
+    root = await bot.ask("look", files=[bot.slack.add_file("p.csv", "Müller,5 €\n".encode("cp1252"), "text/csv")])
+    assert any(text.startswith("I may have misread what you attached.\np.csv: I had to") for text in said(bot, root))
+
+
 async def test_parquet_is_read_and_a_file_from_elsewhere_is_not_offered_as_an_input(bot):
     pl.DataFrame(ROWS[1:], ROWS[0], orient="row").write_parquet(saved := BytesIO())
     files = [

@@ -4,6 +4,7 @@ import pytest
 
 from axonx_bot.actions.attachments import Attached, references, without_upload_folders
 from axonx_bot.gate.file_names import file_named, numbered
+from axonx_bot.runs.changed_inputs import differing_inputs, set_inputs
 from axonx_bot.store.attachments import ThreadFile
 from axonx_bot.store.inbox import File
 from axonx_bot.support.refusals import Refusal
@@ -64,3 +65,9 @@ def test_any_name_can_be_uploaded_and_two_uploads_of_one_file_are_equal_inputs(n
     file = Attached("", name, 1, "ab" * 32, "C1")
     paths = [f"{file.folder}/01/{file.upload_name}", f"/workspace/{file.folder}/02/{file.upload_name}"]
     assert without_upload_folders(paths) == [f"attachment:{uploaded} sha256:abababababab"] * 2
+
+
+def test_a_run_is_labelled_by_its_attachments_name_and_two_copies_of_one_file_do_not_differ():
+    first, second, other = ({"file": f"tmp/attachments/{at[0] * 64}/{at}/0f/p.csv"} for at in ("a1", "a2", "b1"))
+    assert set_inputs(first, {}) == {"file": "attachment:p.csv sha256:aaaaaaaaaaaa"}
+    assert not differing_inputs([first, second]) and differing_inputs([first, other])
