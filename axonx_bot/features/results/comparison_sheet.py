@@ -80,6 +80,7 @@ class ComparisonSheet:
             *self._of_each(lambda entry: cautions(entry.backtest, words), words),
             *(f"{line} ({self._named([first])})" for line in buying_back(self._bought_back, words)),
             *other_benchmarks(first.backtest, self._clean, words),
+            *self._cut_formulas(table.rows, words),
             *table.notes,
         ]
         winner = self._runs[0].ref if comparison.ranked else None
@@ -140,6 +141,17 @@ class ComparisonSheet:
             terms.append(words(key, name=quoted(self._benchmark_name()), **shown))
         return terms
 
+    def _cut_formulas(self, rows: Sequence[Sequence[str]], words: Words) -> list[str]:
+        """Gives the other leaders' formulas that the table does not show whole."""
+        shown = {cell for row in rows for cell in row}
+        shown |= {first.text} if (first := self._entries[0].backtest.formula) else set()
+        return [
+            f"{line} ({self._named([entry])})"
+            for entry in self._entries[1:LEADERS]
+            if entry.backtest.formula and entry.backtest.formula.text not in shown
+            for line in formula_lines(entry.backtest, self._clean, words)
+        ]
+
     def _set_apart(self, words: Words) -> list[str]:
         comparison = self._comparison
         groups = {"compare.other_dates": comparison.other_dates, "compare.other_costs": comparison.other_costs}
@@ -151,7 +163,12 @@ class ComparisonSheet:
         keys = [key for key in self._differences if key in of_race or key not in ("compare.windows", "compare.costs")]
         keys += ["compare.costs"] * (not ranked and not comparison.other_costs and "compare.costs" in self._differences)
         # Benchmarks are told apart by their returns, since every run calls the mean of its own stocks `universe`.
-        totals = {percent(total) for entry in ranked if (total := entry.figures.benchmark_return) is not None}
+        # The first day is left out, because a run that opens on it has no benchmark yet.
+        totals = {
+            percent(compound(day.benchmark_return or 0 for day in entry.backtest.days[1:])[-1])
+            for entry in ranked
+            if entry.figures.benchmark_return is not None
+        }
         keys += ["compare.sources"] * self._sources_differ + ["compare.benchmarks"] * (len(totals) > 1)
         lines = [
             words(key, year=f"{comparison.days_a_year:g}", rate=percent(comparison.risk_free_rate)) for key in keys

@@ -5,6 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
+GAP_DAYS = 5
+"""Quotes that stop within this many days of the end may only have a gap, so they are not reported as a delisting."""
+
 
 @dataclass(frozen=True)
 class KeepWhileInTop:
@@ -28,7 +33,8 @@ class Delistings:
     pending_cash = 0.0
     successors = frozenset[str]()
 
-    def __init__(self) -> None:
+    def __init__(self, days: pl.Series, last_day: str) -> None:
+        self._last_days = set(days.filter(days <= last_day).sort().tail(GAP_DAYS))
         self.counts = Counter[int]()
         self._top_n = 0
 
@@ -40,7 +46,7 @@ class Delistings:
         for code in [code for code in book if code not in quotes]:
             holding = book.pop(code)
             cash += holding["units"] * holding["mark"]
-            self.counts[self._top_n] += 1
+            self.counts[self._top_n] += day not in self._last_days
         return cash
 
     def blocked(self, code: str) -> bool:

@@ -11,6 +11,14 @@ from axonx_bot.plugin.formulas.syntax import Field, parts
 STOCK_AND_DAY = ["ts_code", "trade_date"]
 
 
+def market_until(market: pl.LazyFrame, last_day: str) -> pl.DataFrame:
+    """Gives the market as a file that ended on that day would: a suspension's rows betray that the quotes return."""
+    rows = market.filter(pl.col("trade_date") <= last_day).collect()
+    is_quoted = pl.col("market_status") == "quoted"
+    is_known = rows.select(pl.when(is_quoted).then("ts_code").backward_fill().eq_missing(pl.col("ts_code"))).to_series()
+    return rows if is_known.all() else rows.filter(is_known)
+
+
 def signals_of(inputs: FormulaInput, market: pl.DataFrame, prices: pl.LazyFrame) -> pl.DataFrame:
     """Every listed stock has a row, scored or not, because the engine's benchmark is the mean of all rows."""
     formula = parse(inputs.formula)

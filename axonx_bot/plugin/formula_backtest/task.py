@@ -14,9 +14,10 @@ from axonx.utils.fs import file_revision
 
 from axonx_bot.plugin.formula_backtest.holdings import Delistings, KeepWhileInTop
 from axonx_bot.plugin.formula_backtest.inputs import FormulaInput
-from axonx_bot.plugin.formula_backtest.signals import signals_of, tied_shares
+from axonx_bot.plugin.formula_backtest.signals import market_until, signals_of, tied_shares
+from axonx_bot.plugin.prices.market import labels_table
 
-ARTIFACTS = ("prices", "market", "calendar", "labels")
+ARTIFACTS = ("prices", "market", "calendar")
 NEEDS_PRICES = "source_tasks must name one finished import_prices Task, which gives the prices."
 
 
@@ -51,8 +52,8 @@ class FormulaBacktest(BaseStockBacktestTask):
         self.state.update(input_paths=paths, input_revisions={key: file_revision(path) for key, path in paths.items()})
 
     def score(self) -> None:
-        paths, is_in_time = self.state["input_paths"], pl.col("trade_date") <= self.input_params.last_day
-        self.state["market"] = market = pl.scan_parquet(paths["market"]).filter(is_in_time).collect()
+        paths = self.state["input_paths"]
+        self.state["market"] = market = market_until(pl.scan_parquet(paths["market"]), self.input_params.last_day)
         self.state["signals"] = signals_of(self.input_params, market, pl.scan_parquet(paths["prices"]))
 
     def market_data(self) -> pl.DataFrame:
@@ -63,14 +64,15 @@ class FormulaBacktest(BaseStockBacktestTask):
         return None
 
     def run_universe(
-        self, universe: object, market: pl.DataFrame, calendar: pl.DataFrame, labels: pl.DataFrame
+        self, universe: object, market: pl.DataFrame, calendar: pl.DataFrame, labels: None
     ) -> BacktestResult:
-        inputs, delistings = self.input_params, Delistings()
+        """The source's own labels know of days after `as_of_date`, so they are made again from the days before."""
         self.state["cutoff"] = cutoff = str(market["trade_date"].max())
+        inputs, delistings = self.input_params, Delistings(calendar["trade_date"], cutoff)
         policy = KeepWhileInTop(inputs.holding_days)
         signals, config = self.state.pop("signals"), self.engine_config()
         result = run_backtest(
-            signals, market, calendar, labels, config, as_of_date=cutoff, policy=policy, events=delistings
+            signals, market, calendar, labels_table(market), config, as_of_date=cutoff, policy=policy, events=delistings
         )
         # The rows without a score were there only for the benchmark.
         result.frames["signals"] = scored = result.frames["signals"].filter("is_model_candidate")
