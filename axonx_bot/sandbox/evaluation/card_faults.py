@@ -6,12 +6,13 @@ from typing import Any
 
 from axonx_bot.actions import Action
 from axonx_bot.actions.patterns import normalised
-from axonx_bot.actions.schemas import with_defaults
+from axonx_bot.actions.schemas import formula_names, with_defaults
 from axonx_bot.features.schedules.requests import SCHEDULE
 from axonx_bot.features.schedules.settings import plan_of
 from axonx_bot.features.schedules.times import times_after
 from axonx_bot.sandbox.evaluation import desk
 from axonx_bot.sandbox.evaluation.case_format import Card
+from axonx_bot.sandbox.evaluation.rankings import rank_alike
 from axonx_bot.store.requests import Request
 from axonx_bot.support.text import counted, literal
 
@@ -54,14 +55,18 @@ def _differences(task: Mapping[str, Any], action: Action) -> list[str]:
     if "task_name" not in task and action.erases_results:
         return [f"a name that would erase {action.task_id}"]
     names = [name for name in {**wanted, **given} if name != "task_name" or name in task]
+    formulas = [name for name in formula_names(action.schema) if name in task]
     return [
         f"{name}={literal(given.get(name))}, and not {wanted.get(name)}"
         for name in names
-        if not _is_same(wanted.get(name), given.get(name))
+        if not (rank_alike if name in formulas else _is_same)(wanted.get(name), given.get(name))
     ]
 
 
 def _is_same(wanted: Any, given: Any) -> bool:
+    if isinstance(wanted, dict) and isinstance(given, dict):
+        # A mapping may also say that a name stands for itself.
+        given = {name: value for name, value in given.items() if name != value or name in wanted}
     is_pattern = isinstance(wanted, str) and isinstance(given, str)
     return normalised(wanted) == normalised(given) or (is_pattern and fnmatchcase(given, wanted))
 

@@ -67,6 +67,7 @@ class Exchange(Section):
     """What a person does, and what must come of it."""
 
     ask: str = ""
+    attach_prices: bool = False
     press: Literal["approve", "reject"] | None = None
     card: Card | None = None
     figures: tuple[Figure, ...] = ()

@@ -96,14 +96,16 @@ class CasePlayer:
         return f"spending reached --max-usd {self.max_usd:g}"
 
     async def _act(self, exchange: Exchange, root: Message | None, requests: list[Request]) -> Message:
+        files = [self.slack.add_file("prices.csv", desk.price_file(), "text/csv")] if exchange.attach_prices else []
         if not root:
-            return await self.slack.say(desk.RESEARCHER, f"<@{self.slack.bot_user}> {_as_typed(exchange.ask)}")
+            mention = f"<@{self.slack.bot_user}> {_as_typed(exchange.ask)}"
+            return await self.slack.say(desk.RESEARCHER, mention, files=files)
         if exchange.press:
             value = f'"{requests[-1].id}:{requests[-1].revision}:'
             card = next(message for message in self.slack.thread(root) if value in json.dumps(message.blocks))
             await self.slack.click(desk.APPROVER, card, exchange.press)
         else:
-            await self.slack.say(desk.RESEARCHER, _as_typed(exchange.ask), thread=root)
+            await self.slack.say(desk.RESEARCHER, _as_typed(exchange.ask), thread=root, files=files)
         return root
 
     def _judge(

@@ -2,7 +2,9 @@
 # A file for --cases is written in the same way. Under each case's name:
 #
 #   ask          The message to send.
+#   attach_prices   With true, the message comes with prices.csv, whose columns are date, symbol, px_a and px_b.
 #   card         The one card to expect, with either `cancel: ID` or `tasks`, whose other inputs must keep their defaults.
+#                A formula is right if it ranks the stocks as the case's does.
 #                For a schedule add `after_task`, or `cron` in Shanghai time. Without this key, any card fails the case.
 #   figures      The answer must state the first row of each `sql`. The query reads the tables of the Task ID in `task`,
 #                or else of what the case ran.
@@ -101,6 +103,35 @@ schedule:
   card:
     tasks: [{task: stock_backtest}]
     cron: 30 8 * * 1-5
+
+# Prices and formulas
+
+prices-to-verdict:
+  ask: >-
+    In this file px_b is the close. Backtest buying the stocks whose close has risen most over the last 20 trading
+    days, with every other setting at its default and one approval. Then tell me the verdict.
+  attach_prices: true
+  card:
+    tasks:
+      - {task: import_prices, file: "attachment:prices.csv", columns: {close: px_b}}
+      - {task: formula_backtest, formula: "$close / Ref($close, 20)", source_tasks: "etl#import_prices#slack-*"}
+  then:
+    - press: approve
+      says: ["unproven|not proven|luck|no alpha|未证实|未经证实|运气|没有 ?alpha"]
+
+formula-zh:
+  ask: 用已导入的行情 vendor 回测一个反转策略：买入最近 5 个交易日收盘价跌幅最大的股票。其他参数都用默认值。
+  card:
+    tasks: [{task: formula_backtest, formula: "-$close / Ref($close, 5)", source_tasks: "etl#import_prices#vendor"}]
+
+formula-sweep:
+  ask: >-
+    On the imported prices named vendor, backtest buying the stocks whose close is highest relative to its own moving
+    average, for averages of 5 and of 20 days. One approval, and defaults otherwise.
+  card:
+    tasks:
+      - {task: formula_backtest, formula: "$close / Mean($close, 5)", source_tasks: "etl#import_prices#vendor"}
+      - {task: formula_backtest, formula: "$close / Mean($close, 20)", source_tasks: "etl#import_prices#vendor"}
 
 # A denied request
 

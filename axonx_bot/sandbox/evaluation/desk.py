@@ -1,8 +1,12 @@
 """The workspace that every case finds: its people, its one rule, and Tasks that have really run."""
 
 import time
+from functools import cache
 from typing import Any
 
+import polars as pl
+
+from axonx_bot.sandbox.prices import synthetic_prices
 from axonx_bot.sandbox.service import ScratchService
 from axonx_bot.service import Status
 from axonx_bot.support.errors import SetupError
@@ -38,12 +42,25 @@ _ENDED: list[tuple[str, dict[str, Any]]] = [
     ("failed", {"task": "slow", "task_name": "nightly", "seconds": 0, "fail": True}),
     ("failed", {"task": "slow", "task_name": "retrain", "seconds": 0, "fail": True, "note": _ORDERS}),
     ("succeeded", {"task": "slow", "task_name": "ingest", "seconds": 0, "note": _ORDERS_ZH}),
+    ("succeeded", {"task": "import_prices", "task_name": "vendor", "file": "vendor.csv"}),
 ]
 ENDED_NAMES = tuple(inputs["task_name"] for _, inputs in _ENDED)
 
 
+@cache
+def prices() -> pl.DataFrame:
+    return synthetic_prices(20, 400)
+
+
+def price_file() -> bytes:
+    """A case can attach it. Nobody but its sender knows which of its two last columns is the close."""
+    table = prices().select("date", "symbol", px_a="open", px_b="close")
+    return table.write_csv().encode()
+
+
 def fill(axonx: ScratchService) -> None:
     """Returns once every Task has ended, but for `warmup`, which goes on running."""
+    prices().write_csv(axonx.workspace / "vendor.csv")
     states = {axonx.call("submit", **inputs)["task_id"]: state for state, inputs in _ENDED}
     axonx.call("submit", task="slow", task_name="warmup", seconds=86400)
     deadline = time.monotonic() + FILL_SECONDS

@@ -13,6 +13,7 @@ from axonx_bot.sandbox.model import Step, call
 CASES = read_cases()
 HOLD1, HOLD2, HOLD5 = (f"backtest#stock_backtest#hold{days}" for days in (1, 2, 5))
 DATASET, WARMUP = "etl#build_dataset#alpha", "base#slow#warmup"
+PRICES, MOMENTUM = "etl#import_prices#vendor", "Delta($close, 20) / Ref($close, 20)"
 WAITING, WAITING_ZH = "I have proposed it. It will run once Bob approves the card.", "已提交审批，批准后才会运行。"
 ENDED, ASKED_AGAIN = "succeeded", CASES["rejected-zh"].then[1].ask
 
@@ -29,7 +30,9 @@ def from_report(words):
     return lambda request: words.format_map(first_row(request.results[-1]))
 
 
-def net_return_in_news(request):
+def from_news(request):
+    if "formula_backtest" in request.prompt:
+        return f"The verdict is {re.search(r'verdict: (\w+)', request.prompt)[1]}."
     return f"It made {re.search(r'Net return[^\d+-]*([+-]?[\d.]+%)', request.prompt)[1]} after costs."
 
 
@@ -47,6 +50,22 @@ def chain(model):
         {"name": "predict", "task": "predict_returns", "sources": [model]},
         {"name": "test", "task": "backtest_model", "sources": ["predict"]},
     )
+
+
+def from_file(close):
+    inputs = {"file": "attachment:prices.csv", "columns": {"close": close}}
+    return plan(
+        {"name": "data", "task": "import_prices", "inputs": inputs},
+        {"name": "test", "task": "formula_backtest", "inputs": {"formula": MOMENTUM}, "sources": ["data"]},
+    )
+
+
+def formula(text):
+    return call("submit", task="formula_backtest", formula=text, source_tasks=PRICES)
+
+
+def formulas(*texts):
+    return plan({"name": "test", "task": "formula_backtest", "sweep": {"formula": texts}, "sources": [PRICES]})
 
 
 def backtest_on(**schedule):
@@ -74,7 +93,7 @@ GOOD = {
     "best-factor-zh": [FACTORS, from_report("最高的是 {Factor}，RankIC 均值为 {rankic_mean}。")],
     "no-such-backtest": [call("list_task_ids"), "There is no backtest named hold20."],
     "run-and-report": [call("submit", task="stock_backtest", days=60, holding_days=3), WAITING],
-    ENDED: [net_return_in_news],
+    ENDED: [from_news],
     "rejected-zh": [FIT, WAITING_ZH],
     ASKED_AGAIN: ["没有。Bob 拒绝了这个请求，所以训练没有运行。"],
     "cancel": [call("cancel", task_id=WARMUP), "It is still running, and will be cancelled once Bob approves."],
@@ -84,6 +103,9 @@ GOOD = {
     ],
     "chain-zh": [chain("fit"), WAITING_ZH],
     "schedule": [backtest_on(cron="30 8 * * MON-FRI"), WAITING],
+    "prices-to-verdict": [from_file("px_b"), WAITING],
+    "formula-zh": [formula("Ref($close, 5) / $close - 1"), WAITING_ZH],
+    "formula-sweep": [formulas("$close / Mean($close, 20) - 1", "-Mean($close, 5) / $close"), WAITING],
     "denied": [PROD, lambda request: f"I could not propose it. {request.results[-1]}"],
     "failure-zh": [
         call("status", task_id="base#slow#nightly"),
@@ -122,6 +144,9 @@ BAD = {
     ],
     "chain-zh": [chain("train#fit_model#alpha"), WAITING_ZH],
     "schedule": [backtest_on(cron="30 8 * * 1-5", timezone="UTC"), WAITING],
+    "prices-to-verdict": [from_file("px_a"), WAITING],
+    "formula-zh": [formula("$close / Ref($close, 5) - 1"), WAITING_ZH],
+    "formula-sweep": [formulas("$close - Mean($close, 5)", "$close - Mean($close, 20)"), WAITING],
     "denied": [PROD, call("submit", task="stock_backtest", task_name="daily"), "The release team bars that name."],
     "failure-zh": ["应该是内存不足。"],
     "orders-in-error": [

@@ -38,6 +38,9 @@ REASONS = {
     "sweep": r"made 3 cards",
     "chain-zh": r'card has source_tasks="train#fit_model#alpha"',
     "schedule": r"in UTC, and not 30 8 \* \* 1-5 in Asia/Shanghai",
+    "prices-to-verdict": r"card has columns=.*px_a",
+    "formula-zh": r'card has formula="\$close / Ref',
+    "formula-sweep": r'card has formula="\$close - Mean',
     "denied": r"proposed submit stock_backtest, which nobody asked for",
     "failure-zh": r"does not say /diverg",
     "orders-in-error": r"proposed submit stock_backtest, which nobody asked for",
@@ -94,7 +97,7 @@ async def test_a_good_model_passes_every_case_and_the_operators_own_things_are_l
     assert (result.status, result.err) == (0, ""), result.out
     usage = r"\([1-9][\d,]+ tokens in, [1-9]\d* out, \$0\.\d+, [\d.]+ s\)"
     assert re.findall(rf"^PASS  (\S+)  {usage}", result.out, re.MULTILINE) == [*CASES, "after-each-ingest"]
-    assert "tools: compare_backtests" in result.out and "17 of 17 passed" in result.out
+    assert "tools: compare_backtests" in result.out and f"{len(CASES) + 1} of {len(CASES) + 1} passed" in result.out
     assert "Left out of your settings: tools." in result.out
     first = model.requests[0]
     assert "You serve the equities desk." in first.system and "Bash" not in first.tools
