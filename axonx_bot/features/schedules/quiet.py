@@ -9,12 +9,12 @@ from axonx_bot.blockkit.blocks import pieces
 from axonx_bot.features import Context
 from axonx_bot.features.plans.cards import step_label
 from axonx_bot.features.plans.endings import error_of
-from axonx_bot.features.results.backtest import Backtests, has_backtest
+from axonx_bot.features.results.backtest import has_backtest
 from axonx_bot.features.results.posting import Report, post_report
 from axonx_bot.features.results.sheet import quoted
 from axonx_bot.features.schedules.conditions import as_text
 from axonx_bot.features.schedules.grant import owner_destination
-from axonx_bot.features.schedules.readings import Reading, Trouble, reading_of
+from axonx_bot.features.schedules.readings import Reading, Trouble, WatchedBacktests, reading_of
 from axonx_bot.features.schedules.requests import MAY_BACKTEST
 from axonx_bot.features.schedules.settings import File, When
 from axonx_bot.features.schedules.store import Schedule, Schedules
@@ -51,7 +51,7 @@ class Outcome:
 class QuietEndings:
     def __init__(self, context: Context) -> None:
         self._context, self._store, self._words = context, context.store, context.words
-        self._backtests, self._follow_up = Backtests(context), context.file(File).tasks.follow_up
+        self._backtests, self._follow_up = WatchedBacktests(context), context.file(File).tasks.follow_up
 
     async def outcome(self, schedule: Schedule, fired: Request, when: When) -> Outcome:
         """Each backtest is watched by itself, and a changed condition starts afresh."""
@@ -126,10 +126,7 @@ class QuietEndings:
                 raise Refusal(engine.unread)
             if engine.task_type == "composite" and not has_backtest(engine):
                 return None
-            # An `as_of_date` does not excuse old data here, since a figure that cannot move is not being watched.
-            backtest = replace(
-                await self._backtests.read(engine), repeated_on=engine.created_at and engine.created_at.date()
-            )
+            backtest = await self._backtests.read(engine)
             return reading_of(backtest, when.notify_if, when.figures_after, was_full, self._words)
         except (Refusal, ServiceError) as error:
             if isinstance(error, PassingFailure) and may_wait(fired, self._store.now()):

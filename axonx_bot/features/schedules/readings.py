@@ -50,7 +50,14 @@ def reading_of(backtest: Backtest, condition: Condition, after: date | None, was
     return Reading("\n".join([text, *stale, *([words("report.incomplete")] if backtest.incomplete else [])]), found)
 
 
-class _BacktestsAfter(Backtests):
+class WatchedBacktests(Backtests):
+    """An `as_of_date` does not excuse old data here, since a figure that cannot move is not being watched."""
+
+    async def read(self, run: Status, top_n: int | None = None, benchmark: str = "") -> Backtest:
+        return replace(await super().read(run, top_n, benchmark), repeated_on=run.created_at and run.created_at.date())
+
+
+class _BacktestsAfter(WatchedBacktests):
     def __init__(self, context: Context, after: date) -> None:
         super().__init__(context)
         self._after = after

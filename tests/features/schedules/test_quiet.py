@@ -98,19 +98,21 @@ async def test_it_speaks_once_when_its_condition_holds_or_its_data_is_stale_and_
 
 @pytest.mark.slow
 async def test_a_tracking_schedule_reports_only_the_days_after_its_date(bot, axonx):
-    prices, after = Prices(axonx), TODAY - timedelta(2)
+    prices, after = Prices(axonx), TODAY - timedelta(9)
+    prices.step["inputs"]["as_of_date"] = "{date}"
     _, card = await propose(bot, prices.step, schedule=daily(bot) | {"figures_after": str(after)})
     assert f"only the days after {after}" in card.content
     await click(bot, ALICE, card, "Approve")
 
-    prices.write(GOOD, age=2)
+    prices.write(GOOD, age=9)
     [ending] = [m for m in await fire(bot) if "has ended" in m.content]
     assert f"no figures yet: they cover only the days after {after}" in ending.content and ending.pinged == {ALICE}
 
-    prices.write([*GOOD, -0.1, -0.1])
+    prices.write([*GOOD, -0.1, -0.1], age=7)
     messages = await fire(bot)
     report = next(m for m in messages if "Net return" in m.content)
-    assert f"{after + timedelta(1)} to {TODAY}, 2 days" in report.content and "-19.00%" in report.content
+    assert f"{after + timedelta(1)} to {after + timedelta(2)}, 2 days" in report.content
+    assert "-19.00%" in report.content and "7 days before this scheduled run" in report.content
     assert not report.buttons and "-19.00%" in bot.model.requests[-1].text
     assert len(firings(bot)) == 2 and sum("has ended" in m.content for m in messages) == 1
 
