@@ -21,7 +21,7 @@ from axonx_bot.conversation.retention import Retention
 from axonx_bot.conversation.toolbox import Toolbox
 from axonx_bot.conversation.tools.agent_chat import AGENT_CHAT, AgentChat
 from axonx_bot.conversation.turn import TurnRun
-from axonx_bot.features import FeatureModule, alerts, plans, results, schedules, studies, tasks
+from axonx_bot.features import FeatureModule, alerts, plans, results, schedules, strategies, studies, tasks
 from axonx_bot.gate.request_waits import RequestWaits
 from axonx_bot.ops import metrics
 from axonx_bot.ops.monitor import Health, listening, monitor_app
@@ -56,6 +56,7 @@ FEATURES: list[FeatureModule] = [
     schedules,
     studies,
     alerts,
+    strategies,
 ]
 """A feature comes after those whose tools or settings it extends."""
 GRACE_SECONDS = 10.0

@@ -24,6 +24,9 @@ class Keeper:
     def named(self, name: str) -> LastingName | None:
         return None
 
+    def name_of(self, run: RunRef) -> str:
+        return ""
+
     def copy(self, run: RunRef) -> KeptRun | None:
         """A composite's copy is that of its last backtest."""
         return None

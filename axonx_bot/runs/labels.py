@@ -23,6 +23,7 @@ class Lineage:
     short_name: str
     upstream: Sequence[EndedRun] = ()
     """These are its sources, their sources and so on, as they were when it ran."""
+    lasting_name: str = ""
 
     @property
     def is_whole(self) -> bool:
@@ -87,8 +88,9 @@ def without_task_names[T](inputs: Mapping[str, T], taken: set[str]) -> dict[str,
 
 
 def _label(one: Lineage, runs: Sequence[RunRef], pairs: Sequence[str]) -> str:
-    run, label = one.run.ref, one.short_name
-    is_own_name = not _MADE_UP.fullmatch(run.name) and any(other.name != run.name for other in runs)
+    run, label = one.run.ref, f"{one.short_name} {one.lasting_name}".strip()
+    is_telling = run.name != one.lasting_name and not _MADE_UP.fullmatch(run.name)
+    is_own_name = is_telling and any(other.name != run.name for other in runs)
     is_own_task = any(other.task != run.task for other in runs)
     machine = f" @ {run.machine.removeprefix('http://')}" if any(other.target != run.target for other in runs) else ""
     for part in [*[run.name] * is_own_name, *[run.task] * is_own_task, *pairs]:

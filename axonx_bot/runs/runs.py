@@ -277,7 +277,7 @@ class Runs:
             with suppress(ServiceError):
                 await self._index.add(run)
             ids = set(row.upstream if (row := rows.of(run.ref)) else ())
-        return Lineage(run, name, [rows.get(id) for id in sorted(ids, reverse=True)])
+        return Lineage(run, name, [rows.get(id) for id in sorted(ids, reverse=True)], self.keeper.name_of(run.ref))
 
     @staticmethod
     def similar_ids(typed: str, runs: Sequence[RunRef]) -> list[str]:

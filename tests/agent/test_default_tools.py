@@ -25,7 +25,8 @@ async def test_the_agent_has_only_our_tools_and_reads_run_at_once(bot):
     own = {"mcp__axonx_bot__watch_task", "mcp__axonx_bot__post_backtest_report"}
     own |= {"mcp__axonx_bot__post_report", "mcp__axonx_bot__submit_plan", "mcp__axonx_bot__compare_backtests"}
     own |= {"mcp__axonx_bot__query_tables", "mcp__axonx_bot__find_runs", "mcp__axonx_bot__judge_backtest"}
-    own |= {"mcp__axonx_bot__find_schedules"}
+    own |= {"mcp__axonx_bot__find_schedules", "mcp__axonx_bot__submit_study"}
+    own |= {"mcp__axonx_bot__save_strategy", "mcp__axonx_bot__use_strategy"}
     assert set(first.tools) == {f"mcp__axonx__{name}" for name in JOBS.split()} | own
     assert "You are AxonX" in first.system
     assert "never upgrade it" in first.system

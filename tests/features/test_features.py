@@ -93,7 +93,7 @@ def test_only_its_folder_the_list_and_its_migrations_know_a_feature(name, words,
         if not {name, "sandbox"} & set(path.relative_to(PACKAGE).parts)
         and re.search(words, re.sub(others, "", path.read_text()), re.IGNORECASE)
     }
-    assert knowing == {"app.py"}
+    assert knowing == {"app.py", *(["features/strategies/tracking.py"] if name == "schedules" else [])}
 
 
 SENT = []

@@ -72,7 +72,7 @@ BUILT = {
     "card.{}": [*RequestState, *(state for state in StepState if state is not StepState.WAITING)],
     "conditionfigure.{}": conditions.FIGURES,
     "conditionside.{}": ["below", "above"],
-    "confirm.{}": [Button.REJECT, "stop", "stop_study", "pause", "resume", "end"],
+    "confirm.{}": [Button.REJECT, "stop", "stop_study", "pause", "resume", "end", "remove_strategy"],
     "control.{}": [Control.MUTE, Control.HELP],
     "ended.{}": [state for state in RunState if state.has_ended],
     "form.{}": FORMS,

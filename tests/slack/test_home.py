@@ -10,7 +10,14 @@ from tests.features.tasks.helpers import held, home, release, shows, unique
 from tests.gate.common import click
 from tests.world import ALICE, BOB, CAROL
 
-SECTIONS = ("Waiting for your approval", "Your running Tasks", "Your schedules", "Your recent threads")
+SECTIONS = (
+    "Waiting for your approval",
+    "Your running Tasks",
+    "Your schedules",
+    "Your studies",
+    "Saved strategies",
+    "Your recent threads",
+)
 EMPTY = "\n".join(f"{section}\nNothing." for section in SECTIONS)
 
 

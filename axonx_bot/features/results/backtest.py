@@ -19,6 +19,7 @@ from axonx_bot.support.text import fold
 USUAL_TOP_N = 10
 USUAL_YEAR = 252
 MAX_ORDERS, MAX_COPIED_ORDERS = 2_000_000, 50_000
+_SIGNAL_COLUMNS = ("rank_ic", "candidate_count")
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,8 @@ class Backtests:
                 "noreport.size", task_id=run.task_id, top_n=top_n, sizes=", ".join(map(str, sizes))
             )
         names = self._benchmarks(run, benchmark)
-        columns = [f"top{top_n}_{name}" for name in ("net_return", "turnover", "gross_return", "count")]
-        optional = [*columns[1:], "rank_ic", "candidate_count", *names]
+        columns = _portfolio_columns(top_n)
+        optional = [*columns[1:], *_SIGNAL_COLUMNS, *names]
         daily = await self._runs.tables.read(self._table(run, "daily"), ["trade_date", columns[0]], optional)
         days, chosen = await asyncio.to_thread(self._days, run, daily, columns, list(names))
         settings = {**run.input_params, **run.output_params.get("protocol", {}).get("settings", {})}
@@ -103,6 +104,12 @@ class Backtests:
             repeated_on=run.created_at.date() if is_to_date and run.created_at else None,
             formula=formula_run(run, top_n),
         )
+
+    async def daily(self, run: Status) -> tuple[TaskTable, pl.DataFrame]:
+        """Gives every column that `read` could ask for, whatever the size and the benchmark."""
+        table, portfolios = self._table(run, "daily"), [c for size in self.sizes(run) for c in _portfolio_columns(size)]
+        optional = [*portfolios, *_SIGNAL_COLUMNS, *self._benchmarks(run, "")]
+        return table, await self._runs.tables.read(table, ["trade_date"], optional)
 
     async def bought_back(self, run: Status, backtest: Backtest) -> float | None:
         """Gives the share of all fees that went on selling a stock and buying it back that day, or None if unknown."""
@@ -180,6 +187,10 @@ class Backtests:
             return date.fromisoformat(str(row["trade_date"]))
         except ValueError:
             raise self._words.refusal("noreport.dates", task_id=run.task_id) from None
+
+
+def _portfolio_columns(top_n: int) -> list[str]:
+    return [f"top{top_n}_{name}" for name in ("net_return", "turnover", "gross_return", "count")]
 
 
 def _bought_back(orders: pl.DataFrame, backtest: Backtest) -> float:

@@ -85,3 +85,6 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
     assert "It is the simplest." in world.model.requests[-1].text
     _, verdict = await world.use("judge_backtest", thread=root, task_id=rows[1]["run"])
     assert "tries: 3" in verdict
+    _, saved = await world.use("save_strategy", thread=root, name="reversal", task_id=holdout)
+    assert "after 1 try: ✅ *Supported.* Top 5, holdout 2015-07-01 to" in saved
+    assert 'file: "attachment:prices.csv"' in saved and REVERSAL in saved and "⚠️" not in saved
