@@ -63,6 +63,14 @@ _ARGUMENTS = {
     "task_type": "The part of an ID before the first #.",
     "detail": "summary leaves out inputs, outputs and steps.",
     "include_schemas": "false gives a much shorter list.",
+    "state": "Only these.",
+    "path": "Relative to the workspace.",
+    "max_bytes": "For text and JSON.",
+}
+_PAGING = {
+    "list_entries": {"offset": "Entries to skip."},
+    "preview_file": {"offset": "Rows to skip.", "limit": "Rows to return."},
+    "read_task_log": {"offset": "In bytes; negative reads the end.", "limit": "In bytes."},
 }
 
 
@@ -161,8 +169,9 @@ class ReadJob(Tool):
 def _spec(job: Job, note: str = "", target: str = TARGET) -> ToolSpec:
     properties = dict(job.input_schema.get("properties", {}))
     if job.name in _DESCRIPTIONS:
-        for name in properties.keys() & _ARGUMENTS.keys():
-            properties[name] = {**properties[name], "description": _ARGUMENTS[name]}
+        described = _ARGUMENTS | _PAGING.get(job.name, {})
+        for name in properties.keys() & described.keys():
+            properties[name] = {**properties[name], "description": described[name]}
     if job.name != "list_machines":
         properties["target"] = {"type": "string", "description": target}
     description = _DESCRIPTIONS.get(job.name, job.description) + note

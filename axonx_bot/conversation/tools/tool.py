@@ -24,7 +24,7 @@ from axonx_bot.wording import Words
 MAX_RESULT_BYTES = 20_000
 MIN_RESULT_BYTES = 2_000
 FULL = "The context is full, so nothing more can be read in this turn. Answer with what you have, and say what is left."
-TARGET = "Machine address, never a user ID. Usually omit."
+TARGET = "A machine, never a user ID. Usually omit."
 
 Target = Annotated[str, Field(description=TARGET)]
 log = logging.getLogger(__name__)
@@ -159,5 +159,5 @@ def _inlined(schema: Any, definitions: Mapping[str, Any], unpublished: Collectio
         else _inlined(value, definitions, unpublished)
         for key, value in whole.items()
         if key not in ("$ref", "$defs", *unpublished)
-        and (key, value) not in (("additionalProperties", True), ("items", {}))
+        and (key, value) not in (("additionalProperties", True), ("additionalProperties", False), ("items", {}))
     }

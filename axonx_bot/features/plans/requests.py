@@ -170,7 +170,7 @@ class SubmitPlan(OwnTool[Plan]):
     )
     arguments: type[Plan] = TitledPlan
     job = "submit"
-    unpublished = ("pattern", "minLength", "maxLength", "minimum", "format", "additionalProperties")
+    unpublished = ("pattern", "minLength", "maxLength", "minimum", "format")
 
     def __init__(self, context: Context, plans: PlanMaker) -> None:
         self._kinds, self._plans = context.gate.kinds, plans

@@ -23,7 +23,6 @@ class FindSchedules(OwnTool[Arguments]):
     description = "List schedules."
     arguments = Arguments
     job = "list_task_statuses"
-    unpublished = ("additionalProperties",)
 
     def __init__(self, context: Context) -> None:
         self._store, self._visibility = context.store, context.slack.visibility
