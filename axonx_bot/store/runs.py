@@ -135,6 +135,11 @@ class FollowedRuns(Table[Run]):
         found = self._first(where, run.run_id, run.task_id, run.target)
         return found.requester if found else ""
 
+    def is_part(self, run: RunRef) -> bool:
+        """Tells whether a part of a standing approval started it. Such a run is no news to anyone."""
+        is_shown_elsewhere = "(SELECT shown_on FROM requests WHERE requests.id = request_id) IS NOT NULL"
+        return self._exists(f"run_id = ? AND task_id = ? AND {is_shown_elsewhere}", run.run_id, run.task_id)
+
     def named_or_latest(self, run_ids: list[str], latest: int) -> list[Run]:
         where = "run_id IN (SELECT value FROM json_each(?)) OR id > ?"
         return self._select(where, json.dumps(run_ids), self.last_id() - latest)

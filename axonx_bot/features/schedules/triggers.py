@@ -18,7 +18,7 @@ class Triggers:
         return self._schedules.any_waits_for_task()
 
     def on_ended(self, status: Status) -> None:
-        if status.state != "succeeded":
+        if status.state != "succeeded" or self._store.runs.is_part(status.ref):
             return
         for schedule in self._schedules.waiting_for_tasks():
             is_awaited = fold(schedule.after_task) == fold(status.ref.task)

@@ -83,7 +83,9 @@ class Endings:
         leave_unfinished(study)
         row, trials = study.row, study.trials
         leader, errors = best(trials), [trial.error for trial in trials if trial.error]
-        detail = row.reason or ("" if leader or not errors else errors[-1])
+        shown = trials[row.chosen - 1] if row.chosen else leader
+        inputs = "\n".join(argument_lines(shown.inputs)) if shown else ""
+        detail = "\n\n".join(filter(None, [row.reason, inputs])) or (errors[-1] if errors else "")
 
         def text(words: Words) -> str:
             otherwise = "study.halted" if row.reason else "study.nothing_found"
@@ -93,6 +95,8 @@ class Endings:
             lines.append(words("study.no_verdict" if has_opened(study.holdout) else "study.unopened"))
             if any(map(_is_running, self._store.requests.open_parts(study.id))):
                 lines.append(words("study.run_on"))
+            if shown:
+                lines.append(words("study.unjudged", number=shown.number))
             return "\n".join(lines)
 
         self._post(study, row, Notice(text(self._words), detail), f"{text(_ENGLISH)}\n{detail}".strip())

@@ -115,8 +115,9 @@ study.why_silent: ["The search ended when the agent started no new trial.", "智
 study.none_scored: ["No trial gave figures.", "没有一次试验得出数据。"]
 study.unopened: ["🔒 The holdout was not opened, so there is no verdict.", "🔒 留出期未开启，因此没有判定。"]
 study.no_verdict:
-  - "The holdout was opened, but gave no verdict. It counts as an opening all the same."
-  - "留出期已开启，但未能得出判定。这仍然算作一次开启。"
+  - "The run on the whole period was sent, but gave no verdict. It counts as an opening of the holdout all the same."
+  - "整个期间的运行已发送，但未能得出判定。这仍然算作开启过一次留出期。"
+study.unjudged: ["Its candidate, below, was trial {number}.", "它的候选是试验 {number}，见下。"]
 study.run_on: ["Tasks that had started run on.", "已经开始的任务会继续运行。"]
 study.chosen_best:
   - "The candidate is trial {number} (Top {top_n}), which had the best t-value. Its run on the whole period is {run}."

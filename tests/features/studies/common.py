@@ -61,7 +61,8 @@ async def ending(world, root):
     """The study's last message, once all that goes with it is in Slack."""
 
     def found():
-        return [m for m in world.slack.thread(root) if "has ended" in m.text or "was stopped" in m.text]
+        notices = [m for m in world.slack.thread(root) if world.has_key(m, "notice")]
+        return [m for m in notices if "has ended" in m.text or "was stopped" in m.text]
 
     await world.until(found)
     await world.quiet(tasks=True)

@@ -14,7 +14,11 @@ REVERSAL, NOISE = "Ref($close, 5) / $close", "Std($volume, 5)"
 
 
 async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_search_never_saw(world, proxy):
-    await world.start(alerts=[{"channel": "CRESEARCH"}])
+    world.slack.add_channel("CALERTS", "alerts")
+    await world.start(alerts=[{"channel": "CALERTS", "states": ["succeeded", "failed"]}])
+    demo = {"name": "sum", "task": "demo", "inputs": {"x": 1, "y": 2}}
+    _, card = await world.propose("submit_plan", title="t", steps=[demo], schedule={"after_task": "formula_backtest"})
+    await world.click(ALICE, card, "Approve")
     prices = synthetic_prices(stocks=20, days=300, reversal=0.0016).write_csv().encode()
     root = await world.ask("the word pineapple", files=[world.slack.add_file("prices.csv", prices, "text/csv")])
     vary = {"formula": "any", "holding_days": [1, 5]}
@@ -61,7 +65,8 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
         assert not [
             text for text in ("pineapple", "2016-0", "20160226", "prices.csv") if text in json.dumps(request.body)
         ]
-    assert "open, high, low" in told or "close" in told.partition("The data's fields:")[2]
+        assert request.position or [one["role"] for one in request.body["messages"]].count("user") == 1
+    assert "fields: open, high, low, close, volume" in told and "Qlib's notation" in told
 
     _, *trials, last = proxy.received["submit"]
     assert [trial["as_of_date"] for trial in trials] == ["20150630"] * 4
@@ -73,9 +78,9 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
         "held up on the holdout" in message.content and REVERSAL in message.content and "2015-07-01" in message.content
     )
     assert mentions(world, root) == [message.content] and world.cards(root) == [card]
-    assert [m for m in world.slack.channel("CRESEARCH") if m.is_bot] == []
+    assert not [m for channel in ("CALERTS", "CRESEARCH") for m in world.slack.channel(channel) if m.is_bot]
     assert "4 of 4" in card.content and "Stop" not in card.buttons
-    assert [file.name for file in files(world, root)[1:]] == ["study-1.png", "study-1-trials.csv"]
+    assert [file.name for file in files(world, root)[1:]] == ["study-2.png", "study-2-trials.csv"]
     rows = table(world, root)
     assert [(one["state"], one["chosen"]) for one in rows[:3]] == [("scored", ""), ("scored", "yes"), ("failed", "")]
 

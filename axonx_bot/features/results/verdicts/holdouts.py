@@ -52,7 +52,15 @@ class Holdouts(Table[Holdout]):
     def was_searched(self, row_id: int, first_day: date, last_day: date) -> bool:
         """Tells whether a search tried the strategy of this ended run on any of these dates."""
         trials = "SELECT run_id FROM runs WHERE request_id IN (SELECT request_id FROM trials)"
-        sql = f"""SELECT 1 FROM ended_runs WHERE task_type = 'backtest' AND state = 'succeeded'
-            AND strategy = (SELECT strategy FROM ended_runs WHERE id = ?)
-            AND coalesce(last_day >= ? AND first_day <= ?, 1) AND run_id IN ({trials}) LIMIT 1"""
+        return self._shares_strategy(f"other.run_id IN ({trials})", row_id, first_day, last_day)
+
+    def was_run_before(self, row_id: int, first_day: date, last_day: date) -> bool:
+        """Tells whether an earlier backtest that opened no holdout showed this strategy on any of these dates."""
+        is_earlier = f"other.finished_at <= this.created_at AND other.run_id NOT IN ({_RUNS})"
+        return self._shares_strategy(is_earlier, row_id, first_day, last_day)
+
+    def _shares_strategy(self, condition: str, row_id: int, first_day: date, last_day: date) -> bool:
+        sql = f"""SELECT 1 FROM ended_runs AS this CROSS JOIN ended_runs AS other USING (strategy)
+            WHERE this.id = ? AND other.task_type = 'backtest' AND other.state = 'succeeded'
+            AND other.last_day >= ? AND other.first_day <= ? AND {condition} LIMIT 1"""
         return bool(self._column(sql, row_id, first_day.isoformat(), last_day.isoformat()))

@@ -26,6 +26,8 @@ class Judgement:
     """This is the run's row in the index of ended runs."""
     holdout_from: date | None = None
     """If this is set, the verdict is on the days from this one on, and the tries are the openings of those dates."""
+    was_seen: bool = False
+    """If true, this strategy had been backtested on its holdout before, so all the desk's tries there count."""
 
     @property
     def judged(self) -> Backtest:
@@ -39,14 +41,18 @@ async def judge_run(context: Context, run: Status, backtest: Backtest) -> Judgem
     row_id, holdouts = context.store.ended_runs.add([run])[run.ref], Holdouts(context.store)
     holdout, portfolio = holdouts.of_run(run.ref), (backtest.top_n, backtest.benchmark_name)
     if holdout and portfolio == (holdout.top_n, holdout.benchmark) and holdout.first_day <= last_day:
-        openings = holdouts.count_openings(holdout.first_day, last_day)
-        verdict = judge_holdout(returns_of(backtest), days_before(backtest, holdout.first_day), openings)
-        return Judgement(run, backtest, Tries(openings), verdict, row_id, holdout.first_day)
-    tries = await count_tries(context.index, context.store.ended_runs, run, first_day, last_day)
-    verdict = judge(returns_of(backtest), tries.count)
+        first_day, openings = holdout.first_day, holdouts.count_openings(holdout.first_day, last_day)
+        tries = await count_tries(context.index, context.store.ended_runs, run, first_day, last_day)
+        was_seen = holdouts.was_run_before(row_id, first_day, last_day)
+        tries = replace(tries, count=max(tries.count, openings)) if was_seen else Tries(openings)
+        verdict = judge_holdout(returns_of(backtest), days_before(backtest, first_day), tries.count)
+        judgement = Judgement(run, backtest, tries, verdict, row_id, first_day, was_seen)
+    else:
+        tries = await count_tries(context.index, context.store.ended_runs, run, first_day, last_day)
+        judgement = Judgement(run, backtest, tries, judge(returns_of(backtest), tries.count), row_id)
     if holdouts.was_searched(row_id, first_day, last_day):
-        verdict = after_search(verdict)
-    return Judgement(run, backtest, tries, verdict, row_id)
+        return replace(judgement, verdict=after_search(judgement.verdict))
+    return judgement
 
 
 def days_before(backtest: Backtest, boundary: date) -> int:

@@ -78,7 +78,8 @@ def verdict_line(judgement: Judgement, words: Words) -> str:
     verdict, tries = judgement.verdict, judgement.tries
     sentences = [with_reason(verdict, words)]
     if judgement.holdout_from:
-        sentences.append(words("verdict.on_holdout", start=judgement.judged.days[0].date))
+        key = "verdict.on_seen_holdout" if judgement.was_seen else "verdict.on_holdout"
+        sentences.append(words(key, start=judgement.judged.days[0].date))
     if verdict.word is Word.SUPPORTED and judgement.backtest.costs == (0, 0):
         sentences.append(words("verdict.free"))
     if tries.behind:
@@ -116,11 +117,12 @@ def what_is_needed(verdict: Verdict, words: Words) -> str:
 
 def _table(judgement: Judgement, evidence: Evidence, words: Words, clean: Clean) -> list[tuple[str, str]]:
     verdict, benchmark = judgement.verdict, one_line(judgement.backtest.benchmark_name or NONE, 40, clean)
+    is_blind = judgement.holdout_from and not judgement.was_seen
     return [
         (words("report.measure"), words("report.value")),
         (words("verdict.row_alpha", name=benchmark), percent(evidence.alpha)),
         (words("verdict.row_t"), decimal(evidence.regression.t_value, 2)),
-        (words("verdict.row_openings" if judgement.holdout_from else "verdict.row_tries"), str(verdict.tries)),
+        (words("verdict.row_openings" if is_blind else "verdict.row_tries"), str(verdict.tries)),
         (words("verdict.row_required"), decimal(verdict.required_t, 2)),
         (words("verdict.row_beta"), decimal(evidence.regression.beta, 2)),
         (words("verdict.row_ratio"), decimal(evidence.information_ratio, 2)),
