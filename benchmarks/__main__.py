@@ -17,6 +17,7 @@ from benchmarks import (
     calibration,
     cold,
     first_word,
+    formulas,
     history,
     judging,
     load,
@@ -46,6 +47,8 @@ MEASURES = {
     "stalls": stalls.measure,
     "calibration": calibration.measure,
     "judging": judging.measure,
+    "alpha158": formulas.alpha158,
+    "formula-engine": formulas.engine,
     "prices": prices.measure,
 }
 

@@ -3,6 +3,7 @@
 A missing value is null. A window counts the market's days, skips what is missing, and starts at one value.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -51,7 +52,8 @@ def _quantile(x: Expr, days: int, share: float) -> Expr:
 
 
 def _rank(x: Expr, days: int) -> Expr:
-    return x.rolling_rank(days, min_samples=1) / _count(x, days)
+    """Polars ranks faster without nulls, and a gap that stands above every value changes no value's rank."""
+    return pl.when(x.is_not_null()).then(x.fill_null(math.inf).rolling_rank(days, min_samples=1) / _count(x, days))
 
 
 def _cov(x: Expr, y: Expr, days: int) -> Expr:
