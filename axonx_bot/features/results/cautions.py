@@ -18,6 +18,8 @@ QUIET_DAYS = 5
 """This many days with no signal or no holding are not worth a caution."""
 IDLE_SHARE = 0.05
 TIED_SHARE = 0.2
+HEAVY_WEIGHT = 3
+"""A holding is worth a caution once it grows to this many times an equal share."""
 
 
 def staleness(backtest: Backtest, words: Words) -> list[str]:
@@ -52,17 +54,19 @@ def cautions(backtest: Backtest, words: Words) -> list[str]:
         "report.benchmark_gaps": is_matched and known < len(days) - 1,
     }
     lines = [words(key, least=LEAST_DAYS, known=known, days=len(days) - 1) for key, does in applies.items() if does]
-    return [*_of_formula(backtest.formula, words), *lines] if backtest.formula else lines
+    return [*of_formula(backtest.formula, backtest.top_n, words), *lines] if backtest.formula else lines
 
 
-def _of_formula(run: FormulaRun, words: Words) -> list[str]:
+def of_formula(run: FormulaRun, top_n: int, words: Words) -> list[str]:
     applies = {
         "report.no_delay": run.delay == 0,
         "report.ties": run.tied_share > TIED_SHARE,
         "report.delisted": run.delisted_holdings,
+        "report.heavy": run.largest_weight * top_n > HEAVY_WEIGHT,
+        "report.survivors": run.survivors_only,
     }
-    share = percent(run.tied_share, 0)
-    return [words(key, share=share, count=run.delisted_holdings) for key, does in applies.items() if does]
+    shares = {"share": percent(run.tied_share, 0), "weight": percent(run.largest_weight, 0)}
+    return [words(key, count=run.delisted_holdings, **shares) for key, does in applies.items() if does]
 
 
 def formula_lines(backtest: Backtest, clean: Clean, words: Words) -> list[str]:
@@ -70,7 +74,9 @@ def formula_lines(backtest: Backtest, clean: Clean, words: Words) -> list[str]:
     if not (run := backtest.formula):
         return []
     text = quoted(one_line(" ".join(run.text.split()), 2 * MAX_CHARACTERS, clean))
-    return [words("report.formula", formula=text, delay=run.delay, days=int(backtest.holding_days or 1))]
+    days = int(backtest.holding_days or 1)
+    reviews = words("report.reviewed_daily" if days == 1 else "report.reviewed", days=days)
+    return [f"{words('report.formula', formula=text, delay=run.delay)} · {reviews}"]
 
 
 def other_benchmarks(backtest: Backtest, clean: Clean, words: Words) -> list[str]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from axonx_bot.service import Status
 
+_OF_EACH_TOP_N = ("tied_shares", "delisted_holdings", "largest_weights")
+
 
 @dataclass(frozen=True)
 class FormulaRun:
@@ -12,13 +14,18 @@ class FormulaRun:
     tied_share: float
     """On this share of the days, equal scores reached across the edge of the Top N."""
     delisted_holdings: int
+    survivors_only: bool
+    largest_weight: float
 
 
 def formula_run(run: Status, top_n: int) -> FormulaRun | None:
     """Gives None for any other Task, even one with inputs of the same names."""
     inputs, outputs = run.input_params, run.output_params
     try:
-        tied, delisted = (outputs[name][str(top_n)] for name in ("tied_shares", "delisted_holdings"))
-        return FormulaRun(str(inputs["formula"]), int(inputs["delay"]), float(tied), int(delisted))
+        tied, delisted, weight = (outputs[name][str(top_n)] for name in _OF_EACH_TOP_N)
+        survivors = bool(outputs.get("survivors_only"))
+        return FormulaRun(
+            str(inputs["formula"]), int(inputs["delay"]), float(tied), int(delisted), survivors, float(weight)
+        )
     except (KeyError, TypeError, ValueError):
         return None

@@ -108,9 +108,15 @@ report.buys_back:
 report.may_buy_back:
   - "The costs may include selling kept stocks when `holding_days` is up, and buying them back. I could not read the orders to say how much."
   - "费用可能包含在 `holding_days` 到期时卖出仍要持有的股票再买回。未能读取订单，无法给出比例。"
-report.formula:
-  - "Formula {formula} · delay {delay:day|days} · holdings reviewed every {days:day|days}"
-  - "公式 {formula} · 延迟 {delay} 天 · 每 {days} 天检查一次持仓"
+report.formula: ["Formula {formula} · delay {delay:day|days}", "公式 {formula} · 延迟 {delay} 天"]
+report.reviewed_daily: ["holdings reviewed daily", "每天检查持仓"]
+report.reviewed: ["holdings reviewed every {days} days", "每 {days} 天检查一次持仓"]
+report.heavy:
+  - "⚠️ Kept stocks are never rebalanced, and one grew to {weight} of the portfolio, so the result may rest on it."
+  - "⚠️ 继续持有的股票不会再平衡，其中一只曾占到组合的 {weight}，结果可能主要取决于它。"
+report.survivors:
+  - "⚠️ These prices hold no delisted stock, which can flatter the result."
+  - "⚠️ 这份行情里没有退市股票，结果可能偏乐观。"
 report.no_delay:
   - "⚠️ With `delay` 0 it trades at the close that it has just seen, which nobody can do. Try `delay` 1."
   - "⚠️ `delay` 为 0，即按刚刚看到的收盘价成交，实际无法做到。请试试 `delay` 为 1。"

@@ -33,8 +33,10 @@ class Delistings:
     pending_cash = 0.0
     successors = frozenset[str]()
 
-    def __init__(self, days: pl.Series, last_day: str) -> None:
-        self._last_days = set(days.filter(days <= last_day).sort().tail(GAP_DAYS))
+    def __init__(self, market: pl.DataFrame) -> None:
+        self._last_days = market["trade_date"].unique().top_k(GAP_DAYS).to_list()
+        lasting = market["ts_code"].filter(market["trade_date"].is_in(self._last_days))
+        self.are_absent = lasting.n_unique() == market["ts_code"].n_unique()
         self.counts = Counter[int]()
         self._top_n = 0
 

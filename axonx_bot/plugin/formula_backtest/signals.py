@@ -53,7 +53,7 @@ def tied_shares(signals: pl.DataFrame, top_ns: list[int]) -> dict[int, float]:
     for top_n in top_ns:
         edges = signals.filter(rank.is_in([top_n, top_n + 1])).group_by("trade_date")
         is_tied = edges.agg(tied=(pl.len() == 2) & (pl.col("pred").n_unique() == 1))["tied"]
-        shares[top_n] = is_tied.sum() / max(len(is_tied), 1)
+        shares[top_n] = int(is_tied.sum()) / max(len(is_tied), 1)
     return shares
 
 

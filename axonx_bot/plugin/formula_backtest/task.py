@@ -22,9 +22,11 @@ NEEDS_PRICES = "source_tasks must name one finished import_prices Task, which gi
 
 
 class FormulaOutput(StockBacktestOutput):
-    """Both mappings have a value for each Top N."""
+    """Each mapping has a value for each Top N."""
 
+    survivors_only: bool = False
     delisted_holdings: dict[str, int] = {}  # noqa: RUF012
+    largest_weights: dict[str, float] = {}  # noqa: RUF012
     tied_shares: dict[str, float] = {}  # noqa: RUF012
 
 
@@ -68,7 +70,7 @@ class FormulaBacktest(BaseStockBacktestTask):
     ) -> BacktestResult:
         """The source's own labels know of days after `as_of_date`, so they are made again from the days before."""
         self.state["cutoff"] = cutoff = str(market["trade_date"].max())
-        inputs, delistings = self.input_params, Delistings(calendar["trade_date"], cutoff)
+        inputs, delistings = self.input_params, Delistings(market)
         policy = KeepWhileInTop(inputs.holding_days)
         signals, config = self.state.pop("signals"), self.engine_config()
         result = run_backtest(
@@ -76,7 +78,10 @@ class FormulaBacktest(BaseStockBacktestTask):
         )
         # The rows without a score were there only for the benchmark.
         result.frames["signals"] = scored = result.frames["signals"].filter("is_model_candidate")
+        weights = dict(result.frames["positions"].group_by("top_n").agg(pl.max("weight")).rows())
         self.state["findings"] = {
+            "largest_weights": {str(top_n): weights.get(top_n, 0.0) for top_n in inputs.top_ns},
+            "survivors_only": delistings.are_absent,
             "delisted_holdings": {str(top_n): delistings.counts[top_n] for top_n in inputs.top_ns},
             "tied_shares": {str(top_n): share for top_n, share in tied_shares(scored, inputs.top_ns).items()},
         }

@@ -1,14 +1,19 @@
 """`formula_backtest` on markets whose truth is known, from the price file to the verdict."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from axonx_bot.features.results.cautions import of_formula
+from axonx_bot.features.results.formula_runs import formula_run
 from axonx_bot.features.results.verdicts.verdict import Returns, Word, judge
 from axonx_bot.plugin.formula_backtest.task import FormulaBacktest
 from axonx_bot.plugin.prices.task import ImportPrices
 from axonx_bot.sandbox.prices import synthetic_prices
+from axonx_bot.wording import Words
 from tests.plugin.running import run_task
 
 REVERSAL = "-($close / Ref($close, 5))"
@@ -125,13 +130,18 @@ def test_a_suspended_stock_is_held_until_it_trades_and_a_delisted_one_frees_its_
     assert filled(delisted) == ["2 buy A", "4 buy B"]
     assert table(delisted, "daily")["top1_net_value"][-1] == pytest.approx(0.8)
     assert delisted.output["delisted_holdings"] == {"1": 1}
+    assert suspended.output["survivors_only"] and not delisted.output["survivors_only"]
     # A quote that is missing on the last few days is no sign of a delisting.
     assert backtest("$close", top_ns=[1], as_of_date="20200105").output["delisted_holdings"] == {"1": 0}
 
 
-def test_ties_at_the_edge_of_the_top_are_counted(market):
-    run = market(closes(A=[30] * 4, B=[20] * 4, C=[10] * 4))("$close > 15", top_ns=[1, 2])
-    assert run.output["tied_shares"] == {"1": 1, "2": 0}
+def test_a_report_warns_of_ties_a_heavy_holding_and_a_delisting(market):
+    prices = closes(A=[10, 10] + [120] * 10, B=[10] * 4, **dict.fromkeys("CDEF", [10] * 12))
+    run = market(prices)("$close > 5", top_ns=[4, 6], **FREE)
+    status = SimpleNamespace(input_params=run.input_params.model_dump(), output_params=run.output)
+    ties, delisted, heavy = of_formula(formula_run(status, 4), 4, Words("en"))
+    assert "On 100% of the days" in ties and "quotes of 1 holding ended" in delisted and "grew to 80%" in heavy
+    assert formula_run(status, 6).tied_share == 0
 
 
 @pytest.mark.parametrize(

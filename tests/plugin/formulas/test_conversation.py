@@ -7,7 +7,7 @@ from tests.gate.common import edit
 from tests.world import ALICE
 
 PRICES = "etl#import_prices#formulas"
-REVERSAL = "-($close / Ref($close, 5))"
+REVERSAL = "-$close/Ref($close,5)/(1+($low<0&$high>0))"
 LONG = REVERSAL + "".join(f" + 0 * Mean($close, {days})" for days in range(2, 30))
 
 
@@ -35,7 +35,7 @@ async def test_a_formula_goes_from_its_card_to_a_verdict(bot, prices):
     report = await bot.shown(root, "Net Sharpe")
     assert LONG in report.content and "2015-03-02 to 2016-06-30" in report.content
     assert "trades at the close that it has just seen" in report.content
-    assert "buying it back" not in report.content
+    assert "no delisted stock" in report.content and "buying it back" not in report.content
     assert "after 1 try" in report.content
 
     # The same formula in another spelling is no new try, and the two others are.
