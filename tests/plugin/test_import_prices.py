@@ -84,6 +84,14 @@ def test_without_gaps_the_labels_are_axonx_s_own(tmp_path):
     assert_frame_equal(table(task, "labels").sort(KEYS).drop("label_target_date"), theirs.drop("label_target_date"))
 
 
+def test_the_digest_follows_the_prices_and_not_the_file(tmp_path):
+    prices = synthetic_prices(3, 5)
+    changed = prices.with_columns(pl.col("close").reverse())
+    clean, same, other = (imported(tmp_path, each.write_csv()).output for each in (prices, prices.reverse(), changed))
+    assert clean["digest"] == same["digest"] != other["digest"]
+    assert clean["file_sha256"] != same["file_sha256"]
+
+
 def download(workspace, day, close, datasets=("daily", "adj_factor", "stk_limit"), factor=1, limits=(99.0, 1.0)):
     keys = {"ts_code": "000001.SZ", "trade_date": day}
     tables = {
