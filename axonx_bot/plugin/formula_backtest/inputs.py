@@ -51,6 +51,14 @@ class FormulaInput(PortfolioSettings, BaseInputParams):
         """AxonX reads 20200101 as a number on its way to the worker."""
         return str(day) if day else None
 
+    @field_validator("start_date", "as_of_date")
+    @classmethod
+    def _exists(cls, day: str | None) -> str | None:
+        """The pattern lets 31 February through, and an error raised here names its input."""
+        if day:
+            _engine_day(day)
+        return day
+
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.first_day >= self.last_day:

@@ -152,6 +152,7 @@ def test_a_report_warns_of_ties_a_heavy_holding_and_a_delisting(market):
         ("$close", {"start_date": "20210101"}, "end on 20200104, before start_date"),
         ("$close", {"as_of_date": "20190101"}, "begin after as_of_date"),
         ("$close", {"start_date": "20200103", "as_of_date": "20200102"}, "must be before as_of_date"),
+        ("$close", {"start_date": "20200231"}, r"start_date\n.*day is out of range"),
         ("$close", {"source_tasks": ""}, "must name one finished import_prices"),
     ],
 )
