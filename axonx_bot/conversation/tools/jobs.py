@@ -114,7 +114,7 @@ class ReadJob(Tool):
             answer["content"] = self._redactor.log(answer["content"])
         if job in _DEFINITIONS:
             for definition in answer if isinstance(answer, list) else [answer]:
-                definition.pop("output_schema", None)  # It is half of the answer, and a proposal needs none of it.
+                _trim(definition)
         if job in ACROSS_MACHINES:
             answer = _from_offset(answer, offset)
         try:
@@ -164,6 +164,14 @@ class ReadJob(Tool):
         answers = await service.on_every_machine(lambda target: service.call(job, arguments, target, LOOK_SECONDS))
         silent = {machine_name(t): f"did not answer: {a}" for t, a in answers.items() if isinstance(a, ServiceError)}
         return silent | {machine_name(t): a for t, a in answers.items() if not isinstance(a, ServiceError)}
+
+
+def _trim(definition: dict[str, Any]) -> None:
+    """A proposal needs neither the outputs' schema, which is half of the answer, nor a title that repeats a name."""
+    definition.pop("output_schema", None)
+    for name, field in (definition.get("input_schema") or {}).get("properties", {}).items():
+        if field.get("title") == name.replace("_", " ").title():
+            del field["title"]
 
 
 def _spec(job: Job, note: str = "", target: str = TARGET) -> ToolSpec:
