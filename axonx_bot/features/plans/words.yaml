@@ -46,8 +46,8 @@ board.running: ["▶️ *Running.* Approved by {voters}", "▶️ 运行中，�
 board.cancelling: ["⏳ *Cancelling.* Approved by {voters}", "⏳ 正在取消，已由 {voters} 批准"]
 board.queued: ["🕒 Waiting for room", "🕒 等待空位"]
 board.no_room:
-  - "Waiting for room on {machines}. All plans take turns there, and together run at most {limit:Task|Tasks} at once."
-  - "正在等待 {machines} 上的空位。所有计划轮流使用该机器，合计最多同时运行 {limit} 个任务。"
+  - "Waiting for room on {machines}. Plans and studies take turns there, and together run at most {limit:Task|Tasks} at once."
+  - "正在等待 {machines} 上的空位。计划和研究轮流使用该机器，合计最多同时运行 {limit} 个任务。"
 board.not_cancelled: ["▫️ Not cancelled", "▫️ 未取消"]
 board.succeeded: ["✅ *Finished.* Approved by {voters}", "✅ 已完成，已由 {voters} 批准"]
 board.ended: ["⚠️ *Ended, and not all went well.* Approved by {voters}", "⚠️ 已结束，但并非全部成功。已由 {voters} 批准"]

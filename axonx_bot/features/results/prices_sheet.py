@@ -35,7 +35,7 @@ def prices_sheets(status: Status, clean: Clean) -> Sheets:
             words("prices.size", stocks=outputs["stocks"], symbols=symbols, days=outputs["days"], start=start, end=end),
             words("prices.fields", fields=_names([f"${name}" for name in outputs["fields"]], clean)),
             " ".join(_notes(found, words, clean)),
-            *_warnings(found, words, clean),
+            *price_warnings(found, words, clean),
         ]
         return [Sheet(status.ref, lines)]
 
@@ -57,7 +57,7 @@ def _notes(found: Mapping[str, Any], words: Words, clean: Clean) -> Iterator[str
         yield words("prices.ignored", columns=_names(found["ignored_columns"], clean))
 
 
-def _warnings(found: Mapping[str, Any], words: Words, clean: Clean) -> Iterator[str]:
+def price_warnings(found: Mapping[str, Any], words: Words, clean: Clean) -> Iterator[str]:
     if not found["delistings"]:
         yield words("prices.survivors")
     if found["jumps"]:

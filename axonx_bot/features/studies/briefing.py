@@ -37,7 +37,8 @@ the highest t is then taken. You need not use the whole budget.
 The figures are after costs, on the search period:
 - alpha: the yearly return beyond what the benchmark and the portfolio's beta explain.
 - t: alpha over its standard error. Trials are ranked by it.
-- RankIC: the mean daily rank correlation of the score with the next return, over all stocks. Costs do not touch it, \
+- RankIC: the mean daily rank correlation of the score with the next return, over all stocks, ± its standard \
+error. Within three of those from zero, it may well be noise. Costs do not touch it, \
 so a clear RankIC with poor alpha calls for less trading, and a clearly negative one for the opposite sign.
 - turnover: what is bought and sold in a day, as a share of the portfolio.
 - correlation: of its daily alpha with that of the best trial. Near 1, it is the same bet.
@@ -79,7 +80,7 @@ class Results:
         figures = [
             f"alpha {percent(score.alpha, 1)}",
             f"t {decimal(score.t_value, 2)}",
-            f"RankIC {decimal(score.rank_ic, 3)}",
+            f"RankIC {decimal(score.rank_ic, 3)}" + (f" ± {score.rank_ic_error:.3f}" if score.rank_ic_error else ""),
             f"turnover {percent(score.turnover, 1)}",
         ]
         if self.leader and self.leader.id != trial.id:

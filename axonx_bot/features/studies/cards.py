@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from axonx_bot.actions.patterns import matches
+from axonx_bot.actions.schemas import formula_names
 from axonx_bot.blockkit import blocks
 from axonx_bot.blockkit.arguments import argument_lines
 from axonx_bot.blockkit.blocks import Block, code
@@ -12,7 +14,6 @@ from axonx_bot.features.plans.settings import Plan
 from axonx_bot.features.results.sheet import decimal, percent, quoted
 from axonx_bot.features.results.verdicts.holdouts import Holdouts
 from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS, required_t
-from axonx_bot.features.studies.figures import best
 from axonx_bot.features.studies.grant import Approved
 from axonx_bot.features.studies.settings import Terms
 from axonx_bot.features.studies.store import Data, StudyState, Trial, TrialState
@@ -93,6 +94,8 @@ def proposal(store: Store, request: Request, words: Words) -> tuple[list[Block],
     ]
     warnings = shortness(terms.holdout_from, terms.data_until or terms.asked_on, openings + 1, words)
     lines += warnings or ([] if terms.data_until else [_needed_end(terms.holdout_from, openings + 1, words)])
+    if formula_names(template.action.schema) and matches(0, template.every_run.meaning.get("delay")):
+        lines.append(words("report.no_delay"))
     return [*drawn, blocks.markup("\n".join(lines))], is_cut
 
 
@@ -117,7 +120,9 @@ def source_cautions(data: Data, words: Words) -> list[str]:
         words("study.source_reaches" if last else "study.source_undated", task_id=quoted(task_id), last=last)
         for task_id, last in fitted[:MAX_CAUTIONS]
     ]
-    return [*lines, words("list.more", count=len(fitted) - len(lines))] if len(fitted) > len(lines) else lines
+    if len(fitted) > len(lines):
+        lines.append(words("list.more", count=len(fitted) - len(lines)))
+    return [*lines, *data.warnings]
 
 
 def progress(study: Approved, words: Words) -> str:
@@ -132,11 +137,12 @@ def progress(study: Approved, words: Words) -> str:
 
 
 def board(study: Approved, words: Words) -> list[Block]:
-    row, terms, leader = study.row, study.terms, best(study.trials)
+    row, terms, leader = study.row, study.terms, study.candidate
     drawn = [*goal_blocks(terms, words), blocks.markup(progress(study, words))]
     if leader and leader.figures:
+        key = "study.candidate" if row.chosen or row.state is StudyState.ENDED else "study.best"
         figures = {"alpha": percent(leader.figures.alpha, 1), "t": decimal(leader.figures.t_value, 2)}
-        drawn.append(blocks.markup(words("study.best", number=leader.number, **figures)))
+        drawn.append(blocks.markup(words(key, number=leader.number, **figures)))
         drawn.append(blocks.preformatted(shorten("\n".join(argument_lines(leader.inputs)), MAX_INPUT_CHARS)))
     last_day = row.data.last_day or terms.data_until
     lines = [_dates(terms, last_day, words)]
@@ -150,7 +156,7 @@ def board(study: Approved, words: Words) -> list[Block]:
         tries = Holdouts(study.store).count_openings(terms.holdout_from, last_day) + 1
         lines += shortness(terms.holdout_from, last_day or terms.asked_on, tries, words)
         lines += [*source_cautions(row.data, words), words("study.until", time=blocks.date(row.ends_at))]
-    return [*drawn, blocks.markup("\n".join(lines))]
+    return [*drawn, *blocks.long_markup("\n".join(lines))]
 
 
 def _dates(terms: Terms, last_day: date | None, words: Words) -> str:

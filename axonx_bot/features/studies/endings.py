@@ -10,7 +10,10 @@ from datetime import date
 import numpy as np
 
 from axonx_bot.blockkit.arguments import argument_lines
+from axonx_bot.blockkit.blocks import pieces
 from axonx_bot.features import Context, Lines
+from axonx_bot.features.results.backtest import Backtests
+from axonx_bot.features.results.cautions import buying_back, cautions, staleness
 from axonx_bot.features.results.chart import DRAWING_TURNS, Chart, draw_chart
 from axonx_bot.features.results.posting import File, Report, post_report
 from axonx_bot.features.results.sheet import NONE, Sheet, decimal, percent, quoted
@@ -60,9 +63,8 @@ class Endings:
         return lambda words: source_cautions(study.data, words) if study else []
 
     async def with_verdict(self, study: Approved, holdout: Request) -> None:
-        row, context = study.row, self._context
-        chosen = study.trials[(row.chosen or 0) - 1]
-        assert chosen.figures
+        row, chosen, context = study.row, study.candidate, self._context
+        assert chosen and chosen.figures
         portfolio = chosen.figures.top_n, chosen.figures.benchmark
         run, backtest = await read_backtest(context, holdout, holdout.steps[0], *portfolio)
         if opened := Holdouts(self._store).of_run(run.ref):
@@ -70,27 +72,31 @@ class Endings:
         if backtest.days[-1].date < study.terms.holdout_from:
             raise self._words.refusal("study.empty_holdout", last=backtest.days[-1].date)
         judgement = await judge_run(context, run, backtest)
-        sheet, english = (self._sheet(study, chosen, judgement, words) for words in (self._words, _ENGLISH))
+        remarks, bought_back = await context.remarks.on(judgement), await Backtests(context).bought_back(run, backtest)
+        sheet, english = (
+            self._sheet(study, chosen, judgement, [*buying_back(bought_back, words), *remarks(words)], words)
+            for words in (self._words, _ENGLISH)
+        )
         assert sheet.chart
         async with DRAWING_TURNS.slot():
             picture = await asyncio.to_thread(draw_chart, sheet.chart, english.chart)
         inputs = "\n".join(argument_lines(chosen.inputs))
-        notice = Notice("\n".join(sheet.lines), inputs, sheet.table, buttons=sheet.buttons)
-        files = [File(f"study-{study.id}.png", picture)]
-        self._post(study, row, notice, f"{english.text}\n{inputs}", files, judgement.verdict.word)
+        text, *rest = pieces("\n".join(sheet.lines))  # What passes one block's limit follows, so that none is cut.
+        notice = Notice(text, inputs, sheet.table, buttons=sheet.buttons)
+        after: list[Notice | File] = [*map(Notice, rest), File(f"study-{study.id}.png", picture)]
+        self._post(study, row, notice, f"{english.text}\n{inputs}", after, judgement.verdict.word)
 
     async def without_verdict(self, study: Approved) -> None:
         leave_unfinished(study)
         row, trials = study.row, study.trials
-        leader, errors = best(trials), [trial.error for trial in trials if trial.error]
-        shown = trials[row.chosen - 1] if row.chosen else leader
+        shown, errors = study.candidate, [trial.error for trial in trials if trial.error]
         inputs = "\n".join(argument_lines(shown.inputs)) if shown else ""
         detail = "\n\n".join(filter(None, [row.reason, inputs])) or (errors[-1] if errors else "")
 
         def text(words: Words) -> str:
             otherwise = "study.halted" if row.reason else "study.nothing_found"
             lines = [words("study.stopped" if row.stopped_by else otherwise, number=study.id), _summary(study, words)]
-            if trials and not leader and not row.is_cut_short:
+            if not shown and not row.is_cut_short:
                 lines.append(words("study.none_scored"))
             lines.append(words("study.no_verdict" if has_opened(study.holdout) else "study.unopened"))
             if any(map(_is_running, self._store.requests.open_parts(study.id))):
@@ -101,28 +107,32 @@ class Endings:
 
         self._post(study, row, Notice(text(self._words), detail), f"{text(_ENGLISH)}\n{detail}".strip())
 
-    def _sheet(self, study: Approved, chosen: Trial, judgement: Judgement, words: Words) -> Sheet:
-        verdict, run = judgement.verdict, judgement.run.ref
+    def _sheet(self, study: Approved, chosen: Trial, judgement: Judgement, notes: list[str], words: Words) -> Sheet:
+        """It has every caution that a report of the same run would, since this is the message that people act on."""
+        verdict, run, holdout = judgement.verdict, judgement.run.ref, judgement.judged
         lines = [words(_HEADINGS.get(verdict.word, "study.ended"), number=study.id)]
         if verdict.reason in (Reason.WITHIN_LUCK, Reason.NO_ALPHA):
             lines.append(what_is_needed(verdict, words))
-        lines += source_cautions(study.row.data, words)
-        if judgement.backtest.incomplete:
-            lines.append(words("report.incomplete"))
-        if others := Holdouts(self._store).count_other_backtests(
-            study.terms.holdout_from, judgement.judged.days[-1].date
-        ):
+        lines += [*staleness(holdout, words), *cautions(holdout, words), *notes]
+        others = Holdouts(self._store).count_other_backtests(holdout.days[0].date, holdout.days[-1].date)
+        if others and not judgement.was_seen:
             lines.append(words("study.seen_by_others", count=others))
         key = "study.chosen_best" if chosen == best(study.trials) else "study.chosen_by_agent"
         name = f"{self._context.runs.short_name(run)} {quoted(run.task_id)}"
         lines += [_summary(study, words), words(key, number=chosen.number, top_n=judgement.backtest.top_n, run=name)]
-        scores = chosen.figures, score_of(judgement.judged, verdict)
+        scores = chosen.figures, score_of(holdout, verdict)
         table = [[words("report.measure"), words("study.search"), words("study.holdout")]]
         table += [[words(key), *(cell(one) if one else NONE for one in scores)] for key, cell in _ROWS.items()]
         return led_by_verdict(Sheet(run, lines, table, _chart(study, judgement, words)), judgement, words)
 
     def _post(
-        self, study: Approved, seen: Study, notice: Notice, news: str, files: Sequence[File] = (), verdict: str = ""
+        self,
+        study: Approved,
+        seen: Study,
+        notice: Notice,
+        news: str,
+        after: Sequence[Notice | File] = (),
+        verdict: str = "",
     ) -> None:
         store, thread_id, owner = self._store, study.approval.thread_id, study.approval.requesters[0]
         table = [File(f"study-{study.id}-trials.csv", self._csv(study))] if study.trials else []
@@ -136,7 +146,7 @@ class Endings:
                 store.outbox.notice(owner, f"study-{study.id}", replace(notice, mention=[owner], buttons=()))
                 return
             store.outbox.notice(thread_id, f"study-{study.id}", replace(notice, mention=[owner]))
-            post_report(store, thread_id, f"study-{study.id}", Report([*files, *table]))
+            post_report(store, thread_id, f"study-{study.id}", Report([*after, *table]))
             notes = f"\nThe search's last notes: {seen.notes}" if seen.notes else ""
             told = f"The study of request {study.id} has ended, and its result is posted. find_runs lists its trials."
             store.inbox.add_news(thread_id, owner, told, quoted=news + notes)

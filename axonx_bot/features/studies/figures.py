@@ -17,6 +17,7 @@ def score_of(backtest: Backtest, verdict: Verdict) -> Score | None:
     if not (evidence := verdict.evidence):
         return None
     days = backtest.days
+    ics = [day.rank_ic for day in days if day.rank_ic is not None]
     return Score(
         top_n=backtest.top_n,
         benchmark=backtest.benchmark_name or "",
@@ -26,7 +27,8 @@ def score_of(backtest: Backtest, verdict: Verdict) -> Score | None:
         alpha=evidence.alpha,
         t_value=evidence.regression.t_value,
         information_ratio=evidence.information_ratio,
-        rank_ic=mean(day.rank_ic for day in days),
+        rank_ic=mean(ics),
+        rank_ic_error=float(np.std(ics, ddof=1) / np.sqrt(len(ics))) if len(ics) > 1 else None,
         turnover=mean(day.turnover for day in days),
         is_suspect=verdict.word is Word.SUSPECT,
     )

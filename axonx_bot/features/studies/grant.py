@@ -6,6 +6,7 @@ from typing import Any
 
 from axonx_bot.features import Context
 from axonx_bot.features.results.verdicts.holdouts import Holdouts
+from axonx_bot.features.studies.figures import best
 from axonx_bot.features.studies.settings import PART, STUDY, TRIAL, File
 from axonx_bot.features.studies.store import Ending, Studies, Study, StudyState, Trial, Trials, TrialState
 from axonx_bot.features.studies.template import Template
@@ -35,6 +36,12 @@ class Approved:
     @property
     def trials(self) -> list[Trial]:
         return Trials(self.store).of_study(self.id)
+
+    @property
+    def candidate(self) -> Trial | None:
+        """Gives the agent's choice, or else the trial with the best t-value."""
+        trials, chosen = self.trials, self.row.chosen
+        return trials[chosen - 1] if chosen else best(trials)
 
     @property
     def is_late(self) -> bool:

@@ -6,7 +6,6 @@ import time
 from axonx_bot.actions.action import Source
 from axonx_bot.features import Context
 from axonx_bot.features.studies.endings import Endings
-from axonx_bot.features.studies.figures import best
 from axonx_bot.features.studies.grant import Approved, Batch, Opening, Steps
 from axonx_bot.features.studies.requests import StudyMaker
 from axonx_bot.features.studies.scoring import failure_of, leave_unfinished, score_ended
@@ -135,8 +134,7 @@ class Runner:
             if not study.is_late or study.row.is_cut_short:
                 return None
             leave_unfinished(study)
-        trials, number = study.trials, study.row.chosen
-        if not (chosen := trials[number - 1] if number else best(trials)):
+        if not (chosen := study.candidate):
             return await self._endings.without_verdict(study)
         self._maker.check_on()
         await (opening := Opening(study, chosen)).check()

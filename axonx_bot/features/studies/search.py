@@ -12,7 +12,6 @@ from axonx_bot.features.studies import briefing
 from axonx_bot.features.studies.grant import Approved
 from axonx_bot.features.studies.store import Ending, Studies
 from axonx_bot.features.studies.tools import FINISH_STUDY, RUN_TRIALS, SearchTools
-from axonx_bot.support.slots import FairSemaphore
 from axonx_bot.support.text import shorten
 
 log = logging.getLogger(__name__)
@@ -27,7 +26,7 @@ _IS_A_WHOLE_TURN = (None, Failure.OVER_BUDGET, Failure.OUT_OF_REQUESTS)
 class Search:
     def __init__(self, context: Context) -> None:
         self._context, self._store, self._words = context, context.store, context.words
-        self._turns = FairSemaphore(TURNS_AT_ONCE)
+        self._turns = asyncio.Semaphore(TURNS_AT_ONCE)
         self._pauses: dict[int, tuple[float, float]] = {}  # After a failed turn, these are a pause's end and length.
 
     async def go_on(self, study: Approved) -> None:
@@ -54,7 +53,7 @@ class Search:
 
     async def _take_turn(self, study: Approved) -> None:
         before, heard, tools = study.row, len(study.trials), SearchTools(study)
-        async with self._turns.slot():
+        async with self._turns:
             result = await self._ask(study, tools)
         if not tools.started and not study.row.ending and (trouble := self._trouble(result, tools)):
             pause = min(max(2 * self._pauses.get(study.id, (0, 0))[1], FIRST_PAUSE), LONGEST_PAUSE)

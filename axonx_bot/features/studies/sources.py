@@ -8,6 +8,7 @@ from typing import Any
 
 from axonx_bot.actions.submit import source_ids
 from axonx_bot.features import Context
+from axonx_bot.features.results.prices_sheet import is_import, price_warnings
 from axonx_bot.features.studies.store import Data
 from axonx_bot.service import Status
 from axonx_bot.support.outline import one_line
@@ -37,7 +38,9 @@ async def read_data(context: Context, sources: Sequence[Status], holdout_from: d
         elif stated is not None and not any(_IS_AN_END.search(name) for name, _ in stated):
             fitted_until[run.task_id] = None
     runs = {source.task_id: source.run_id for source in sources}
-    return Data(runs, fields, *period(sources), fitted_until, description)
+    findings = [source.output_params["findings"] for source in sources if is_import(source)]
+    warnings = [line for found in findings for line in price_warnings(found, context.words, context.redactor.output)]
+    return Data(runs, fields, *period(sources), fitted_until, description, tuple(warnings))
 
 
 async def _with_upstream(context: Context, sources: Sequence[Status]) -> list[Status]:

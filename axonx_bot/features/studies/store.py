@@ -56,6 +56,8 @@ class Data:
     """These runs were fitted on dates that reach into the holdout. None means that one does not state its dates."""
     description: str = ""
     """This is the Task's own."""
+    warnings: tuple[str, ...] = ()
+    """These lines of markup say what is wrong with imported prices. They cover the holdout, so only people see them."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ class Score:
     rank_ic: float | None
     turnover: float | None
     is_suspect: bool
+    rank_ic_error: float | None = None
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,9 @@ study.cost: ["model cost ${cost:.2f} of ${most:.2f}", "模型费用 ${cost:.2f}/
 study.best:
   - "*Best so far:* trial {number}, alpha {alpha} a year, t = {t}. A search flatters its best, so this is no verdict."
   - "*目前最佳：* 试验 {number}，年化 alpha {alpha}，t = {t}。搜索中的最佳结果总是偏高，因此这不是判定。"
+study.candidate:
+  - "*Candidate:* trial {number}, with alpha {alpha} a year and t = {t} in the search, which flatters it."
+  - "*候选：* 试验 {number}，搜索期的年化 alpha 为 {alpha}，t = {t}（搜索期的结果总是偏高）。"
 study.still_sealed: ["🔒 It is sealed.", "🔒 尚未开启。"]
 study.until: ["The search ends by {time}.", "搜索最迟于 {time} 结束。"]
 study.no_room:
@@ -112,7 +115,7 @@ study.why_budget: ["The budget of trials ended the search.", "试验次数用完
 study.why_deadline: ["The deadline ended the search.", "到达截止时间，搜索结束。"]
 study.why_cost: ["The limit on cost ended the search.", "达到费用上限，搜索结束。"]
 study.why_silent: ["The search ended when the agent started no new trial.", "智能体没有再开始新的试验，搜索结束。"]
-study.none_scored: ["No trial gave figures.", "没有一次试验得出数据。"]
+study.none_scored: ["No trial gave figures, so this says nothing about the idea.", "没有一次试验得出数据，因此这不能说明该想法的好坏。"]
 study.unopened: ["🔒 The holdout was not opened, so there is no verdict.", "🔒 留出期未开启，因此没有判定。"]
 study.no_verdict:
   - "The run on the whole period was sent, but gave no verdict. It counts as an opening of the holdout all the same."

@@ -53,15 +53,16 @@ async def test_stop_sends_no_further_trial_and_leaves_the_holdout_sealed(world, 
     assert "@Alice stopped it" in card.content and "It is sealed" in card.content and "Stop" not in card.buttons
 
 
-async def test_a_search_leaves_people_their_turns_and_stop_interrupts_its_model(world):
+async def test_searches_leave_people_their_turns_and_stop_interrupts_the_model(world):
     await world.start(turns={"max_concurrent": 1})
     keep_busy(world, 0, asyncio.Event())
     root, card = await begin(world)
-    await world.until(lambda: searches(world))
+    await begin(world, title="Another")
+    await world.until(lambda: len(searches(world)) == 2)
     await world.ask("how is it going?", thread=root)
     assert world.answers(root)[-1] == "OK." and "It runs by itself" in world.model.requests[-1].prompt
     await world.click(ALICE, card, "Stop")
-    assert "It ran 0 of" in (await ending(world, root)).content
+    assert "It ran 0 of" in (await world.shown(root, "was stopped")).content and not row(world, 2).ending
 
 
 @pytest.mark.slow
@@ -85,9 +86,6 @@ async def test_a_study_outlives_a_muted_thread_and_a_model_that_is_down_for_an_h
     best = max(table(world, root), key=lambda one: float(one["t_value"]))
     assert best["chosen"] == "yes" and [one["holding_days"] for one in openings(proxy)] == [int(best["holding_days"])]
     assert "started no new trial" in message.content and "does not answer" not in card.content
-
-    _, second = await world.propose("submit_study", **study())
-    assert "1 study has opened those dates" in second.content
 
 
 @pytest.mark.slow
@@ -162,7 +160,7 @@ async def test_a_backtest_of_a_model_can_be_studied_and_the_result_warns_of_its_
     root, card = await begin(world, **trial, holdout_from="2025-06-01")
     message = await ending(world, root)
     assert "2025-06-01 to 2025-12-01" in card.content and "which the agent chose" in message.content
-    assert "does not state its last day" in message.content and "1 other backtest has covered" in message.content
+    assert "does not state its last day" in message.content
     assert "nothing found" in message.content and "was not blind" in message.content
     await world.click(ALICE, message, "Judge")
     assert "does not state its last day" in (await world.shown(root, "Verdict on")).content
@@ -181,3 +179,22 @@ async def test_days_on_which_a_strategy_was_searched_or_seen_do_not_support_it_a
     root, _ = await begin(world, **trial, holdout_from="2024-06-01")
     message = await ending(world, root)
     assert all(text in message.content for text in ("nothing found", "searched these very days", "was not blind"))
+
+
+@pytest.mark.slow
+async def test_stop_keeps_the_holdout_sealed_while_its_run_waits_for_axonx(world, proxy):
+    await world.start()
+    on_turn(world, 0, holding(1), "Wait.")
+    keep_busy(world, 1, hold := asyncio.Event())
+    root, card = await begin(world)
+    await world.until(lambda: len(searches(world)) == 2)
+    await proxy.down()
+    hold.set()
+    await shows(world, card, "Opening the holdout")
+    await world.click(ALICE, card, "Stop")
+    await world.shown(root, "was stopped")
+    await proxy.up()
+    message = await ending(world, root)
+    assert "was not opened" in message.content and "holding_days: 1" in message.content and not openings(proxy)
+    _, second = await world.propose("submit_study", **study())
+    assert "0 studies have opened" in second.content

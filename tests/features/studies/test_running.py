@@ -4,12 +4,14 @@ import json
 
 from axonx_bot.sandbox.model import Step, call
 from axonx_bot.sandbox.prices import synthetic_prices
+from axonx_bot.wording import Words
 from tests.features.plans.common import mentions
 from tests.features.studies.common import answers, ending, is_search, on_turn, openings, searches, table
 from tests.features.tasks.helpers import files
 from tests.gate.common import events
 from tests.world import ALICE
 
+SURVIVORS = Words("en")("prices.survivors")
 REVERSAL, NOISE = "Ref($close, 5) / $close", "Std($volume, 5)"
 
 
@@ -77,6 +79,7 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
     assert (
         "held up on the holdout" in message.content and REVERSAL in message.content and "2015-07-01" in message.content
     )
+    assert SURVIVORS in message.content and not [r for r in searches(world) if "delisted" in r.prompt]
     assert mentions(world, root) == [message.content] and world.cards(root) == [card]
     assert not [m for channel in ("CALERTS", "CRESEARCH") for m in world.slack.channel(channel) if m.is_bot]
     assert "4 of 4" in card.content and "Stop" not in card.buttons
@@ -93,3 +96,9 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
     _, saved = await world.use("save_strategy", thread=root, name="reversal", task_id=holdout)
     assert "after 1 try: ✅ *Supported.* Top 5, holdout 2015-07-01 to" in saved
     assert 'file: "attachment:prices.csv"' in saved and REVERSAL in saved and "⚠️" not in saved
+
+    trial = {"task": "formula_backtest", "sources": ["R1"], "vary": {"formula": "any", "delay": {"min": 0, "max": 2}}}
+    again = {"title": "Again", "goal": "More.", "trial": trial, "holdout_from": "2016-01-01", "max_trials": 2}
+    _, card = await world.propose("submit_study", thread=root, **again)
+    for text in ("2016-01-01 to 2016-02-26", "1 study has opened", "too short to show anything", "With `delay` 0"):
+        assert text in card.content
