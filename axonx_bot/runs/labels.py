@@ -57,16 +57,19 @@ def labels_of(lineages: Sequence[Lineage], clean: Clean) -> Labels:
     sources = differing.pop("source_tasks", None)
     differing |= without_task_names(of_sources, taken={name for inputs in own for name in inputs})
     columns = differing | ({"source_tasks": sources} if sources and not is_explained else {})
-    labels = {}
+    labels, shown = {}, {name: _cut_values(values, clean) for name, values in differing.items()}
     for place, one in enumerate(lineages):
-        pairs = [
-            f"{one_line(name, 30, clean)}={shown_input(values[place], 20, clean)}"
-            for name, values in differing.items()
-            if values[place] is not None
-        ]
+        pairs = [f"{one_line(name, 30, clean)}={texts[place]}" for name, texts in shown.items() if texts[place]]
         labels[one.run.ref] = _label(one, runs, pairs[:MAX_INPUTS])
     inputs = {run: {name: values[place] for name, values in columns.items()} for place, run in enumerate(runs)}
     return Labels(labels, inputs, is_explained)
+
+
+def _cut_values(values: Sequence[Any], clean: Clean) -> list[str]:
+    """Leaves out a value that would read as another run's once both are cut, as two long formulas may."""
+    texts = ["" if value is None else shown_input(value, 20, clean) for value in values]
+    meanings = Counter(text for text, _ in set(zip(texts, map(repr, values), strict=True)))
+    return [text if meanings[text] == 1 or "…" not in text else "" for text in texts]
 
 
 def source_inputs(sources: Sequence[tuple[EndedRun, Mapping[str, Any]]]) -> dict[str, Any]:

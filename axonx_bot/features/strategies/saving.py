@@ -52,6 +52,7 @@ class Saver:
         backtest = await self._backtests.read(run, top_n)
         if same := self._saved_already(name, run, backtest.top_n, user):
             return same
+        self._check_no_namesake(name, subject)
         if await self._is_private(subject, user) and not has_consent:
             warning = self._words("strategy.private", run=subject.name, name=name)
             return Consent(warning, f"{subject.name.removeprefix('R')}:{backtest.top_n}:{name}")
@@ -83,6 +84,13 @@ class Saver:
         if (other := self._strategies.with_results_of(backtest.ref)) and other.summary.top_n != top_n:
             raise self._words.refusal("strategy.other_size", name=other.name, top_n=other.summary.top_n)
         return found
+
+    def _check_no_namesake(self, name: str, subject: Subject) -> None:
+        """The strategy would take the name from a run that has it as its `task_name`."""
+        own = {step.run.run_id for step in subject.recipe}
+        for other in self._store.ended_runs.called(name):
+            if own.isdisjoint((other.run_id, other.parent_run_id)):
+                raise self._words.refusal("strategy.namesake", name=name, run=self._context.runs.short_name(other.ref))
 
     async def _is_private(self, subject: Subject, user: str) -> bool:
         """Only someone who can see a private place may take a run out of it."""

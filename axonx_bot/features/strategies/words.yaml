@@ -32,6 +32,7 @@ strategy.by_app: ["Only a person can save a strategy.", "只有真人才能保�
 strategy.taken:
   - "The name {name} is taken. Choose another, or have its owner remove it with /axonx strategies {name}."
   - "名称 {name} 已被占用。请换一个，或请其所有者通过 /axonx strategies {name} 删除。"
+strategy.namesake: ["{name} is already the task_name of {run}. Choose another name.", "{name} 已是 {run} 的 task_name，请换一个名称。"]
 strategy.other_size:
   - "That run is already saved as {name}, with Top {top_n}. To save another size, reproduce it and save the new run."
   - "该运行已以 Top {top_n} 保存为 {name}。要保存其他规模，请先复现，再保存新的运行。"

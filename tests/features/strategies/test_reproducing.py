@@ -89,6 +89,9 @@ async def test_a_changed_price_gives_its_day_even_after_the_source_was_deleted(b
     assert f"*differs* from `R2`, first on {day}" in said and "→" in said
     assert f"first on {day}" in bot.model.requests[-1].prompt
 
+    path.write_text("not prices")
+    assert "R2 was not reproduced" in await ended(bot, *await command_card(bot, "reproduce R2"))
+
 
 @pytest.mark.slow
 async def test_a_composite_is_one_step_and_its_child_has_a_lineage_of_its_own(bot, research):

@@ -8,7 +8,7 @@ from axonx_bot import app
 from axonx_bot.features import schedules, strategies
 from tests.features.strategies.common import ended, private_message, run_plan
 from tests.features.strategies.conftest import PRICES, REVERSAL
-from tests.features.tasks.helpers import command, command_card, home, job
+from tests.features.tasks.helpers import command, command_card, files, home, job
 from tests.features.test_features import leave_out
 from tests.world import ALICE, BOB, CAROL
 
@@ -27,6 +27,7 @@ async def test_a_saved_name_is_listed_and_works_as_a_runs_until_its_owner_or_an_
 
     refused = {
         f"save MOM-6M {desk.similar}": "The name Mom-6m is taken",
+        f"save four {desk.reversal}": "four is already the task_name of",
         f"save R41 {desk.similar}": "is not like R41",
         f"save {desk.similar} other": "name comes first",
         f"save data {desk.prices}": "backtest",
@@ -43,10 +44,11 @@ async def test_a_saved_name_is_listed_and_works_as_a_runs_until_its_owner_or_an_
 
     listed = await command(world, "strategies", BOB)
     assert listed.count("saved by @Alice") == 1 and "`Mom-6m`" in await home(world, BOB)
+    assert desk.reversal in (await world.use("status", task_id="mom-6m", thread=root))[1]
     _, verdict = await world.use("judge_backtest", task_id=desk.similar, top_n=5, thread=root)
     assert "Much the same idea as the saved strategy* `Mom-6m`" in verdict
     _, ranking = await world.use("compare_backtests", task_ids=[desk.similar, "mom-6m"], thread=root)
-    assert " Mom-6m" in ranking and REVERSAL in ranking
+    assert " Mom-6m five | " in ranking and f"| {REVERSAL}" in ranking and "formula=" not in ranking
 
     for user, answer in ((BOB, "Only the owner of Mom-6m or an approver"), (CAROL, "`Mom-6m` is removed")):
         await command(world, "strategies mom-6m", user)
@@ -70,6 +72,10 @@ async def test_a_private_run_on_an_attachment_is_shared_only_by_consent_and_outl
     await run_plan(bot, "attachment:prices.csv", root)
     assert "cannot confirm that you can see" in await command(bot, "save theirs R2", BOB)
     assert "nothing was proposed" in await command(bot, "reproduce R2", BOB)
+
+    public, _ = await bot.use("use_strategy", name="R2", action="memo", user=BOB)
+    memo = files(bot, public)[-1].data.decode()
+    assert "Not on record" in memo and "Alice" not in memo
 
     _, result = await bot.use("save_strategy", name="mine", task_id="R2", thread=root)
     assert "Not saved yet" in result and "No strategy is saved" in await command(bot, "strategies", BOB)
