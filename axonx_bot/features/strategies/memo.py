@@ -13,6 +13,7 @@ from axonx_bot.features.results.cautions import formula_lines
 from axonx_bot.features.results.posting import File, Report
 from axonx_bot.features.results.prices_sheet import prices_sheets
 from axonx_bot.features.results.reports import Reports
+from axonx_bot.features.results.verdicts.holdouts import Holdouts
 from axonx_bot.features.strategies.listing import StrategyList
 from axonx_bot.features.strategies.recipes import RecipeStep, hashes_of
 from axonx_bot.features.strategies.subjects import Subject, Subjects
@@ -40,6 +41,8 @@ class Memos:
         formula = formula_lines(await self._backtests.read(run), self._context.redactor.output, words)
         heading, *said = [line for line in _lines(verdict) if line != words("overlap.saved", name=subject.name)]
         notes = [line for line in _lines(figures)[1:] if line not in (*formula, *said)]
+        if holdout := Holdouts(self._context.store).of_run(run.ref):
+            notes.insert(0, words("memo.searched", start=holdout.first_day))
         today = f"{datetime.fromtimestamp(self._context.store.now(), UTC):%Y-%m-%d}"
         steps = [self._step(number, step) for number, step in enumerate(subject.recipe, 1)]
         hashes = _table([(words("memo.file"), words("memo.hash")), *hashes_of(subject.recipe).items()])

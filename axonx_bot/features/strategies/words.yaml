@@ -116,6 +116,9 @@ memo.tries_text:
   - "Alpha is the return after costs that the benchmark does not explain. The best of many tries shows some by luck, so the bar rises with each distinct strategy and portfolio size that the desk has backtested on these dates. A result is *supported* if the one-sided p-value of its alpha, times those tries, is under 0.05. Later tries can change the verdict."
   - "Alpha 是扣除成本后、基准无法解释的收益。多次尝试中最好的一次会凭运气显出 Alpha，因此团队在这些日期上每回测一个不同的策略或组合规模，门槛就提高一些。若 Alpha 的单侧 p 值乘以尝试次数后低于 0.05，结果即为*成立*。之后的尝试可能改变判定。"
 memo.figures: ["Figures", "数字"]
+memo.searched:
+  - "⚠️ These figures include the days before {start}, on which a search chose this strategy, so they flatter it."
+  - "⚠️ 这些数字包含 {start} 之前的交易日；策略正是在那些日期上搜索选出的，因此数字偏乐观。"
 memo.alpha_chart: ["A chart of the summed alpha, against what the verdict requires", "累计 Alpha 与判定门槛的对比图"]
 memo.equity_chart: ["A chart of the portfolio's value, its benchmark and its drawdown", "组合净值、基准与回撤图"]
 memo.recipe: ["Recipe", "配方"]

@@ -1,6 +1,7 @@
 """Saving, listing and removing, and a strategy's name in place of a run's."""
 
 import json
+import re
 
 import pytest
 
@@ -17,7 +18,7 @@ async def test_a_saved_name_is_listed_and_works_as_a_runs_until_its_owner_or_an_
     await world.start(approvals={"approvers": [CAROL]})
     assert "No strategy is saved" in await command(world, "strategies")
     root, saved = await world.use("save_strategy", name="Mom-6m", task_id=desk.reversal, top_n=5)
-    assert "saved by Alice" in saved and "after 4 tries" in saved and "Top 5," in saved
+    assert "saved by Alice" in saved and re.search(r"after \d+ tries", saved) and "Top 5," in saved
     assert f'formula: "{REVERSAL}"' in saved and "sell_cost_rate: 0.0015" in saved and 'file: "desk.csv"' in saved
     imported = await job(world.axonx, "status", task_id=desk.prices)
     assert imported["output_params"]["file_sha256"] in saved

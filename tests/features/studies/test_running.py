@@ -96,6 +96,9 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
     _, saved = await world.use("save_strategy", thread=root, name="reversal", task_id=holdout)
     assert "after 1 try: ✅ *Supported.* Top 5, holdout 2015-07-01 to" in saved
     assert 'file: "attachment:prices.csv"' in saved and REVERSAL in saved and "⚠️" not in saved
+    await world.use("use_strategy", thread=root, name="reversal", action="memo")
+    memo = files(world, root)[-1].data.decode()
+    assert "holdout alone" in memo and "include the days before 2015-07-01" in memo and "Not on record" not in memo
 
     trial = {"task": "formula_backtest", "sources": ["R1"], "vary": {"formula": "any", "delay": {"min": 0, "max": 2}}}
     again = {"title": "Again", "goal": "More.", "trial": trial, "holdout_from": "2016-01-01", "max_trials": 2}
