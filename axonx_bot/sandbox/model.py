@@ -95,6 +95,11 @@ class Request:
         return self.system.startswith("Label the message")
 
     @property
+    def is_search(self) -> bool:
+        """Whether this is a turn of a study's own session."""
+        return any(tool.endswith("__run_trials") for tool in self.tools)
+
+    @property
     def is_probe(self) -> bool:
         """Whether the bot is finding out, after a refusal, if the API takes anything at all."""
         return self.prompt.startswith("This is a check of the connection.")

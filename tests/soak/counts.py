@@ -1,8 +1,8 @@
 """Counts the damage from what Slack shows and what AxonX ran. The database is read for cards and for expiry.
 
 Each message bears a mark that its answer repeats, and each Task writes its mark to a file. Beside the counts that are
-named below, plans.py counts steps that started before their source succeeded or beyond `max_parallel`, and schedules.py
-counts firings that were doubled, or missed with no word in Slack.
+named below, plans.py counts steps that started before their source succeeded or beyond `max_parallel`, schedules.py
+counts firings that were doubled, or missed with no word in Slack, and studies.py counts trials and holdouts.
 
 A kill between recording a submit and AxonX receiving it leaves a card that says "Outcome unknown", and a Task that
 never ran. That is the price of never running one twice, and is not counted.
@@ -17,12 +17,14 @@ from axonx_bot.store.requests import RequestState
 from axonx_bot.store.runs import RunState
 from axonx_bot.store.steps import StepState
 from axonx_bot.wording import Words
+from tests.soak import studies
 from tests.soak.crowd import SCHEDULES_CHANNEL, is_card
-from tests.soak.plans import board_agrees, plan_findings, read_parts
-from tests.soak.script import MARK, closing, opening, thread_of
+from tests.soak.plans import board_agrees, plan_findings
+from tests.soak.script import MARK, closing, file_for, opening, thread_of
 
 WITHOUT_APPROVAL = "Tasks without approval"
 RUN_TWICE = "Tasks run twice"
+WRONG_FILES = "Tasks that read other bytes than were attached"
 LOST_EDITS = "Saved edits that did not reach their card"
 UNANSWERED = "Acknowledged messages with neither answer nor notice"
 WRONG_THREAD = "Answers in the wrong thread"
@@ -53,7 +55,8 @@ class Counts:
         for message, content in self._shown:
             for mark in set(MARK.findall(content)):
                 self._with_mark[mark].append(message)
-        self._parts = read_parts(stage.axonx.workspace)
+        self._parts = stage.records("parts.jsonl")
+        self._probes, self._files = stage.records("probes.jsonl"), stage.records("files.jsonl")
         self._acked_at = {}
         for ack in reversed(self._slack.acks):
             self._acked_at[ack.payload.get("event", {}).get("ts")] = ack.acked
@@ -64,9 +67,12 @@ class Counts:
         return {
             WITHOUT_APPROVAL: [mark for mark in runs if mark not in self._crowd.approved],
             RUN_TWICE: [mark for mark in runs if runs[mark] > 1],
+            WRONG_FILES: [mark for mark, reads in self._files.items() if reads[-1]["text"] != file_for(mark)],
             LOST_EDITS: self._crowd.lost_edits,
             **plan_findings(self._parts, self._crowd.approved),
             NO_RESULT: list(self._without_result()),
+            **studies.study_findings(self._probes, self._crowd.approved, self._searched_at(), self._study_endings()),
+            studies.SEAL_BROKEN: self._script.broken_seals,
             **self._schedules.findings(),
             CLOCK_DAMAGE: [*self._schedules.clock_damage(), *self._aged()],
             UNANSWERED: [said.mark for talk in self._crowd.talks for said in self._ignored(talk)],
@@ -81,6 +87,7 @@ class Counts:
 
     def totals(self):
         said = self._crowd.said.values()
+        probes = [one for records in self._probes.values() for one in records if one["event"] == "start"]
         return {
             "messages": len(said),
             "acknowledged": sum(one.message.ts in self._acked_at for one in said),
@@ -94,7 +101,25 @@ class Counts:
             "firings": self._schedules.fired(),
             "plans run": len(self._parts),
             "steps run": sum(one["event"] == "start" for records in self._parts.values() for one in records),
+            "attachments read": len(self._files),
+            "studies run": len(self._probes),
+            "trials run": sum(not studies.sees_holdout(one) for one in probes),
+            "holdouts opened": sum(map(studies.sees_holdout, probes)),
+            "studies stopped": sum("was stopped" in text for said in self._study_endings().values() for text in said),
         }
+
+    def _searched_at(self):
+        turns, submits = self._script.searched_at, self._stage.gateway.trial_sent_at
+        return {mark: max(turns.get(mark, 0), submits.get(mark, 0)) for mark in self._probes}
+
+    def _study_endings(self):
+        endings = {}
+        for card, content in self._boards:
+            if "A study" in content and "Approved by" in content:
+                pattern = rf"study {_number_on(content)} (?:{'|'.join(studies.ENDINGS)})"
+                said = [m.content for m in self._slack.thread(card) if m.is_bot and not is_card(m)]
+                endings[MARK.search(content)[0]] = [text for text in said if re.search(pattern, text)]
+        return endings
 
     def _without_result(self):
         """A plan's ending says what is wrong if its report is not with it, and the report must then come later."""
@@ -167,10 +192,15 @@ class Counts:
             cards[_number_on(content)].append(message)
         for number in sorted({*cards, *range(1, store.requests.last_id() + 1)}):
             request, run = store.requests.find(number), next(iter(store.runs.of_request(number)), None)
+            if request and request.kind == "study_part" and not cards[number]:
+                continue
             if request is None or len(cards[number]) != 1:
                 yield f"request {number} has {len(cards[number])} cards"
             elif cards[number][0].channel == SCHEDULES_CHANNEL:
                 continue
+            elif request.kind == "study":
+                if not studies.board_agrees(cards[number][0], request, self._probes.get(request.spec["title"])):
+                    yield f"study {number} is {request.state}: {cards[number][0].content!r}"
             elif request.spec:
                 if not board_agrees(cards[number][0], request, self._parts.get(request.spec["title"], [])):
                     yield f"plan {number} is {[step.state for step in request.steps]}: {cards[number][0].content!r}"

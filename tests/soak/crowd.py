@@ -1,12 +1,14 @@
 """The people, and a Slack that doubles and reorders what they say. What they did is kept for the count."""
 
 import asyncio
+import math
 import random
 import time
 from dataclasses import dataclass, field
 
 from axonx_bot.sandbox.slack import Message
-from tests.soak.script import MARK
+from axonx_bot.sandbox.slack.people import control
+from tests.soak.script import MARK, file_for
 from tests.world import World
 
 PEOPLE = [f"UPERSON{number}" for number in range(12)]
@@ -14,6 +16,7 @@ LIVE_THREADS = 10
 NEW_THREAD_SHARE = 0.1
 # A Task costs seconds of CPU, so only a few dozen are asked for, and in a very long soak one in a hundred messages.
 MOST_REQUESTS = 35
+STUDY_FATES = ("approve", "approve", "stop", "approve", "approve", "stop", "approve", "reject")
 CLICK_AGAIN_SECONDS = 4
 CHANNELS = ["CRESEARCH", "CDATA", "CRISK"]
 SCHEDULES_CHANNEL = "CNIGHTLY"
@@ -46,20 +49,25 @@ def _number(mark):
 
 
 class Crowd:
-    def __init__(self, slack, seed, messages, group):
+    def __init__(self, slack, seed, messages, studies, group):
         self._slack, self._random, self._group = slack, random.Random(seed), group
         self.talks = []
         self.said = {}
         self.approved = set()
         """The marks of Tasks whose requester pressed Approve."""
         self.lost_edits = []
-        self._clicked_at = {}
+        self.followers = []
+        self._clicked_at, self._followed = {}, set()
         self._verbs = self._random.choices(["ask", "look", "essay"], [85, 12, 3], k=messages)
         self._fates = {}
         requests = max(min(messages // 5, MOST_REQUESTS), messages // 100)
         for turn, number in enumerate(self._random.sample(range(messages), requests)):
             self._verbs[number] = "plan" if turn % 3 == 2 else "run"
             self._fates[number] = ("approve", "intrude", "approve", "reject", "approve", "approve", "ignore")[turn % 7]
+        # Studies take long, so none is asked for in the last fifth of the talk.
+        free = [number for number in range(messages * 4 // 5) if number not in self._fates]
+        for turn, number in enumerate(sorted(self._random.sample(free, studies))):
+            self._verbs[number], self._fates[number] = "study", STUDY_FATES[turn % len(STUDY_FATES)]
         for user in PEOPLE:
             slack.add_user(user, user.title())
 
@@ -71,13 +79,13 @@ class Crowd:
     def want_a_task(self):
         """Make the next message, if one is still to come, ask for a Task that its author will approve."""
         number = len(self.said)
-        if number < len(self._verbs):
+        if number < len(self._verbs) and self._verbs[number] != "study":
             self._verbs[number], self._fates[number] = "run", "approve"
 
     async def jumble_a_thread(self):
         """A mention, another person's plain reply and a second mention, whose events arrive in any order."""
         chance = self._random
-        self._verbs += ["ask"] * 3
+        self._put_in("ask", "ask", "ask")
         first, second = chance.sample(PEOPLE, 2)
         talk = self._new_talk()
         messages = [await self._say(talk, first, True, channel=chance.choice(CHANNELS))]
@@ -89,9 +97,8 @@ class Crowd:
 
     async def ask_for_a_card(self):
         """In a thread of its own. Nobody decides it before `settle`."""
-        self._verbs.append("ask")
-        number = len(self.said)
-        self._verbs[number], self._fates[number] = "run", "ignore"
+        [number] = self._put_in("run")
+        self._fates[number] = "ignore"
         talk = self._new_talk()
         self._deliver(await self._say(talk, self._random.choice(PEOPLE), True, channel=CHANNELS[0]))
         return talk.said[0]
@@ -111,12 +118,19 @@ class Crowd:
         """Cards that someone has yet to deal with."""
         cards = [m for m in self._slack.messages.values() if is_card(m) and "Approve" in m.buttons]
         cards = [card for card in cards if card.channel != SCHEDULES_CHANNEL]
-        wanted = {"approve", "reject"}
+        wanted = {"approve", "stop", "reject"}
         return [
             card
             for card in cards
             if self._fate(card) in wanted or (self._fate(card) == "intrude" and card not in self._clicked_at)
         ]
+
+    def _put_in(self, *verbs):
+        """Puts these before the messages that are still to come, and gives their numbers."""
+        at = len(self.said)
+        self._verbs[at:at] = verbs
+        self._fates = {number + len(verbs) * (number >= at): fate for number, fate in self._fates.items()}
+        return range(at, at + len(verbs))
 
     def _fate(self, card):
         return self._fates[_number(MARK.search(card.content)[0])]
@@ -125,13 +139,34 @@ class Crowd:
         mark, fate = MARK.search(card.content)[0], self._fate(card)
         user = self.said[mark].message.user
         self._clicked_at[card] = time.monotonic()
-        if fate == "approve":
+        if fate in ("approve", "stop"):
             self.approved.add(mark)
+            if self._verbs[_number(mark)] == "study" and card not in self._followed:
+                self._followed.add(card)
+                self.followers.append(self._group.create_task(self._follow_study(card, user, fate)))
         if fate == "intrude":
             user = next(other for other in PEOPLE if other != user)
         for _ in range(2):
             if "Approve" in card.buttons:
                 await self._slack.click(user, card, "Reject" if fate == "reject" else "Approve")
+
+    async def _follow_study(self, card, user, fate):
+        """Its owner may stop it at any moment. Afterwards they press buttons on a screen that has not caught up."""
+        seen = [control(card.blocks, "button", "Approve")]
+        stop_at = math.inf
+        while {"Approve", "Stop"} & set(card.buttons):
+            if "Stop" in card.buttons and len(seen) == 1:
+                seen.append(control(card.blocks, "button", "Stop"))
+                stop_at = time.monotonic() + self._random.uniform(0, 12) if fate == "stop" else math.inf
+            if time.monotonic() > stop_at:
+                stop_at += CLICK_AGAIN_SECONDS
+                await self._press_twice(user, card, seen[1:])
+            await asyncio.sleep(0.5)
+        await self._press_twice(user, card, seen)
+
+    async def _press_twice(self, user, card, buttons):
+        for button in buttons * 2:
+            await self._slack.press(user, card, button["action_id"], button["value"])
 
     async def _say_one(self):
         chance = self._random
@@ -154,7 +189,9 @@ class Crowd:
         number = len(self.said)
         mark = f"{talk.name}M{number}"
         text = f"<@{self._slack.bot_user}> " * has_mention + f"{self._verbs[number]} {mark}"
-        message = await self._slack.say(user, text, deliver=False, **where)
+        has_file = self._verbs[number] == "run" and number % 4 < 3
+        files = [self._slack.add_file("prices.csv", file_for(mark).encode(), "text/csv")] if has_file else []
+        message = await self._slack.say(user, text, files=files, deliver=False, **where)
         self.said[mark] = Said(mark, message, has_mention, time.perf_counter())
         talk.said.append(self.said[mark])
         return message

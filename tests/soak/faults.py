@@ -2,6 +2,7 @@
 
 - `kill -9` hits the bot at random, during a submit, or just as Slack carries out a write. It may then start with its
   clock a year ahead. The agent's processes are killed too, and so is AxonX, at random or during a submit.
+- It also lies in wait for studies: as a search finishes, as a holdout is submitted, and as an ending is posted.
 - Slack drops its socket, answers 429, 500 or 503, loses a request or a reply, loses a channel, or refuses the token.
 - One event in ten is overtaken, one in ten comes twice, and some threads arrive in any order.
 - An edit is saved and Approve is pressed at once, while AxonX is frozen for 4 s.
@@ -14,6 +15,7 @@
 
 import asyncio
 import random
+import re
 import signal
 import sqlite3
 import time
@@ -42,7 +44,7 @@ class Faults:
     def __init__(self, stage, crowd, script, seed):
         self._stage, self._slack, self._crowd, self._script = stage, stage.slack, crowd, script
         self._random = random.Random(seed)
-        self._database = asyncio.Lock()
+        self._database, self._no_kill = asyncio.Lock(), asyncio.Lock()
         self.done = Counter()
 
     def rounds(self, kills):
@@ -84,6 +86,39 @@ class Faults:
             await asyncio.sleep(self._random.uniform(0, STRIKE_WITHIN))
         await fault()
         self.done[fault.__name__] += 1
+
+    async def ambush_studies(self):
+        """A kill at random would seldom hit these moments, so they get one each in turn, beyond those of the rounds."""
+        moments = cycle([self._holdout_submitted, self._study_ends, self._search_finishes])
+        for moment in moments:
+            struck = asyncio.Event()
+            moment(struck)
+            await struck.wait()
+            if not self._no_kill.locked():
+                async with self._no_kill:
+                    await self.kill_bot()
+                self.done[f"kill_bot_when{moment.__name__}"] += 1
+
+    async def call_off(self, ambush):
+        async with self._no_kill:
+            ambush.cancel()
+
+    def _holdout_submitted(self, struck):
+        self._stage.gateway.on_opening = struck.set
+
+    def _search_finishes(self, struck):
+        self._script.searcher.on_finish = lambda: asyncio.get_running_loop().call_later(
+            self._random.uniform(0, 0.3), struck.set
+        )
+
+    def _study_ends(self, struck):
+        def is_ending(given):
+            is_it = not struck.is_set() and re.search("[Ss]tudy.*has ended", str(given))
+            if is_it:
+                struck.set()
+            return bool(is_it)
+
+        self._slack.fail("chat.postMessage", "lost", when=is_ending)
 
     async def stop_bot(self):
         await self._stage.restart_bot(signal.SIGTERM)
@@ -178,7 +213,8 @@ class Faults:
         await self._crowd.jumble_a_thread()
 
     async def edit_while_axonx_is_frozen(self):
-        await edit_and_approve_at_once(self._stage, self._crowd)
+        async with self._no_kill:
+            await edit_and_approve_at_once(self._stage, self._crowd)
 
     async def model_overloaded(self):
         self._script.overloads += self._random.randint(1, 12)

@@ -1,8 +1,7 @@
 """The plan that people ask for, and what its Tasks' own records show of how it ran."""
 
-import json
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 
 MAX_PARALLEL = 2
 SWEPT = ["b", "c", "d"]
@@ -29,16 +28,8 @@ def _first_fails(mark):
     return random.Random(mark).random() < 0.2
 
 
-def read_parts(workspace):
-    """For each plan's mark, a record for each start and each successful end of one of its Tasks."""
-    path, by_mark = workspace / "parts.jsonl", defaultdict(list)
-    for line in path.read_text().splitlines() if path.exists() else ():
-        record = json.loads(line)
-        by_mark[record["mark"]].append(record)
-    return by_mark
-
-
 def plan_findings(parts, approved):
+    """`parts` has, for each plan's mark, a record of each start and each successful end of one of its Tasks."""
     found = {name: [] for name in (STEPS_WITHOUT_APPROVAL, STEPS_TWICE, STEPS_EARLY, TOO_PARALLEL)}
     for mark, records in parts.items():
         starts = [record for record in records if record["event"] == "start"]

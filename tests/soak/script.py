@@ -3,9 +3,11 @@
 import asyncio
 import random
 import re
+import time
 
 from axonx_bot.sandbox.model import Step
 from tests.soak.plans import plan_for
+from tests.soak.searcher import TOOLS, Searcher, study_for
 
 MARK = re.compile(r"T\d+M\d+")
 FILLER = "The signal holds out of sample, and turnover stays within its budget.\n\n"
@@ -15,6 +17,11 @@ _DIRECT_PAST = re.compile(r'note=\\"earlier in this direct message.*?</quoted>')
 
 def thread_of(mark):
     return mark.partition("M")[0]
+
+
+def file_for(mark):
+    """Every attachment has the same name, so only its bytes tell it from another."""
+    return f"mark,close\n{mark},1\n"
 
 
 def opening(mark):
@@ -30,7 +37,10 @@ class Script:
         self.overloads = 0
         """How many of the next requests get a 529."""
         self.mixed_sessions = []
-        self._random = random.Random(seed)
+        self.broken_seals = []
+        self.searched_at = {}
+        """For each study's mark, when a turn of its search last began."""
+        self._random, self.searcher = random.Random(seed), Searcher(seed)
 
     def __call__(self, request):
         threads = sorted(set(map(thread_of, MARK.findall(_DIRECT_PAST.sub("", request.text)))))
@@ -41,7 +51,16 @@ class Script:
             return Step(error=(529, "Overloaded"))
         if request.is_summary:
             return Step("<summary>Marks were answered.</summary>")
-        return self._answer(request)
+        return self._search(request) if request.is_search else self._answer(request)
+
+    def _search(self, request):
+        [mark] = set(re.findall(rf"knob for ({MARK.pattern})", request.prompt))
+        whole, tools = request.system + request.text, sorted(name.rpartition("__")[2] for name in request.tools)
+        if tools != TOOLS or set(MARK.findall(whole)) != {mark} or f"study {mark}" in whole:
+            self.broken_seals.append(f"{mark} had {tools}, and read of {sorted(set(MARK.findall(whole)))}")
+        if not request.position:
+            self.searched_at[mark] = time.time()
+        return self.searcher(request, mark)
 
     def _answer(self, request):
         new_part = request.prompt.rpartition("</earlier>")[2]
@@ -50,7 +69,7 @@ class Script:
             return Step("Noted.")
         first = " ".join(opening(mark) for _, mark in asked) + "\n\n"
         last = " ".join(closing(mark) for _, mark in asked)
-        calls = [call for verb, mark in asked if (call := _call(verb, mark))]
+        calls = [call for verb, mark in asked if (call := _call(verb, mark, new_part))]
         if request.position:
             return Step(last)
         if calls:
@@ -67,7 +86,13 @@ class Script:
         return resumed
 
 
-def _call(verb, mark):
-    seconds = random.Random(mark).choice([0, 0, 3, 10])
-    calls = {"look": ("list_task_ids", {}), "run": ("submit", {"task": "tally", "mark": mark, "seconds": seconds})}
-    return ("submit_plan", plan_for(mark)) if verb == "plan" else calls.get(verb)
+def _call(verb, mark, prompt):
+    tally = {"task": "tally", "mark": mark, "seconds": random.Random(mark).choice([0, 0, 3, 10])}
+    if attached := re.search(rf'<file [^>]*input="([^"]+)"[^>]*>[^<]*{mark}\b', prompt):
+        tally["file"] = attached[1]
+    return {
+        "look": ("list_task_ids", {}),
+        "run": ("submit", tally),
+        "plan": ("submit_plan", plan_for(mark)),
+        "study": ("submit_study", study_for(mark)),
+    }.get(verb)

@@ -28,7 +28,17 @@ class Outcome:
 
 
 async def soak(
-    folder, *, seed, messages, kills, schedules=0, only=(), breakages=None, patience=90, progress=lambda _: None
+    folder,
+    *,
+    seed,
+    messages,
+    kills,
+    schedules=0,
+    studies=0,
+    only=(),
+    breakages=None,
+    patience=90,
+    progress=lambda _: None,
 ):
     """`patience` is how long a bot that looks idle gets to put things right: it may be waiting for rate budget.
 
@@ -39,10 +49,11 @@ async def soak(
         standing = Schedules(stage)
         script = stage.model.respond = Script(seed)
         async with asyncio.TaskGroup() as group:
-            crowd = Crowd(stage.slack, seed, messages, group)
+            crowd = Crowd(stage.slack, seed, messages, studies, group)
             faults = Faults(stage, crowd, script, seed)
             await standing.start(saved)
             deciding = group.create_task(crowd.keep_deciding())
+            ambush = group.create_task(faults.ambush_studies() if kills else asyncio.sleep(0))
             rounds = faults.rounds(kills) or [[getattr(faults, name) for name in only]]
             for number, planned in enumerate(rounds, start=1):
                 share = messages * number // len(rounds) - messages * (number - 1) // len(rounds)
@@ -50,11 +61,14 @@ async def soak(
                 await stage.revive_bot()
                 await _at_most(BACKLOG_SECONDS, stage, lambda: _backlog(stage) < BACKLOG)
                 progress(f"round {number} of {len(rounds)}: {', '.join(fault.__name__ for fault in planned)}")
+            await _at_most(SETTLE_SECONDS, stage, lambda: not studies or _is_idle(stage, crowd))
+            await faults.call_off(ambush)
             stage.slack.heal()
             script.overloads = 0
             await standing.end(patience)
             came_to_rest = await _at_most(SETTLE_SECONDS, stage, lambda: _is_idle(stage, crowd))
-            deciding.cancel()
+            for task in (deciding, *crowd.followers):
+                task.cancel()
 
         def is_whole():
             return _is_idle(stage, crowd) and not any(Counts(stage, crowd, script, standing).findings().values())

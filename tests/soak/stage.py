@@ -2,10 +2,13 @@
 
 import asyncio
 import compileall
+import json
 import resource
 import shutil
 import signal
 import struct
+import time
+from collections import defaultdict
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
@@ -21,6 +24,7 @@ from axonx_bot.sandbox.slack import LocalSlack
 from axonx_bot.store import Store
 from axonx_bot.store.held_clicks import RESERVED_BYTES
 from tests.gate.proxy import Proxy
+from tests.soak.studies import sees_holdout
 
 EXIT_SECONDS = 5
 START_ATTEMPTS = 10
@@ -39,6 +43,20 @@ EVERY_MINUTE = "LEAST_MINUTES = 1"
 
 class Gateway(Proxy):
     """It stands before AxonX, and goes down with it, so that the bot meets what it would without a gateway."""
+
+    def __init__(self, axonx):
+        super().__init__(axonx)
+        self.trial_sent_at = {}
+        """For each study's mark, when the bot last submitted a trial."""
+        self.on_opening = lambda: None
+        self.on_call = self._note_probe
+
+    def _note_probe(self, job, arguments):
+        if job == "submit" and arguments["task"] == "probe":
+            if sees_holdout(arguments):
+                self.on_opening()
+            else:
+                self.trial_sent_at[arguments["mark"]] = time.time()
 
     @asynccontextmanager
     async def closed(self):
@@ -63,7 +81,7 @@ class Stage:
         self._folder, self._breakages = folder.resolve(), breakages
         self._saved_plans = saved_plans
         self._leap_file, self._leap = self._folder / "leap", 0
-        self._is_up = asyncio.Event()
+        self._is_up, self._restarting = asyncio.Event(), asyncio.Lock()
         self._home = self._folder / "bot"
         self.database = self._home / ".axonx" / "agent" / "slack-bot.sqlite3"
         self.leftovers = []
@@ -95,6 +113,13 @@ class Stage:
         """The mark of each Task run, from the Task's own side effect."""
         tally = self.axonx.workspace / file_name
         return tally.read_text().split() if tally.exists() else []
+
+    def records(self, file_name):
+        """What Tasks wrote down of themselves, by their mark."""
+        path, by_mark = self.axonx.workspace / file_name, defaultdict(list)
+        for record in map(json.loads, path.read_text().splitlines() if path.exists() else ()):
+            by_mark[record["mark"]].append(record)
+        return dict(by_mark)
 
     def agents(self):
         with suppress(psutil.NoSuchProcess):
@@ -129,11 +154,12 @@ class Stage:
                 resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
 
     async def restart_bot(self, how):
-        self._is_up.clear()
-        await self.bot.stop(how)
-        orphans = self._in_bots_folder()
-        await self._start_bot()
-        await self._expect_gone(orphans, f"the start after {how.name}")
+        async with self._restarting:
+            self._is_up.clear()
+            await self.bot.stop(how)
+            orphans = self._in_bots_folder()
+            await self._start_bot()
+            await self._expect_gone(orphans, f"the start after {how.name}")
 
     async def stop_bot(self):
         await self.bot.stop(signal.SIGTERM)
@@ -141,7 +167,7 @@ class Stage:
 
     async def revive_bot(self):
         """If it has died by itself."""
-        if self.bot.process.returncode is not None:
+        if self.bot.process.returncode is not None and not self._restarting.locked():
             self.crashes.append(self.bot.log[-1500:])
             await self.restart_bot(signal.SIGKILL)
 

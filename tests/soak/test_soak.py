@@ -1,6 +1,6 @@
 import pytest
 
-from tests.soak import counts, plans, schedules
+from tests.soak import counts, plans, schedules, studies
 from tests.soak.script import Script
 from tests.soak.soak import soak
 from tests.world import ALICE
@@ -113,18 +113,70 @@ Clock.now = lambda self: time.time()
 Clock.is_trusted = lambda self: True
 """
 
+BOUNDS_THAT_ADMIT_ANYTHING_AGAIN = """
+from uuid import uuid4
+
+Range.admit = Choices.admit = lambda self, value: [value]
+Bounds.key = lambda self, chosen: uuid4().hex
+"""
+
+GRANT_THAT_OVERSPENDS_AND_NEVER_HALTS = """
+Approved.max_trials = property(lambda self: 9, lambda self, _: None)
+Approved.cut_short = lambda self, **_: False
+"""
+
+TEMPLATE_THAT_FORGETS_ONE_BOUNDARY = """
+_trial = Template.trial
+
+
+def _trial_to_the_end(self, number, chosen, runs):
+    return _trial(self, number, chosen | {AS_OF_DATE: "20991231"} if number == 2 else chosen, runs)
+
+
+Template.trial = _trial_to_the_end
+"""
+
+BRIEFING_THAT_QUOTES_THE_THREAD = """
+_message = message
+message = lambda study: f"{_message(study)}\\nSomeone wrote: study {study.terms.title}"
+"""
+
+ENDINGS_THAT_POST_TWICE = """
+_post = Endings._post
+
+
+def _post_twice(self, study, seen, notice, *rest):
+    self._store.outbox.notice(study.approval.thread_id, f"again-{study.id}", notice)
+    _post(self, study, seen, notice, *rest)
+
+
+Endings._post = _post_twice
+"""
+
+UPLOADER_THAT_SENDS_OTHER_BYTES = """
+_upload = FileService.upload
+
+
+def _upload_reversed(self, path, *rest):
+    (other := path.with_suffix(".reversed")).write_bytes(path.read_bytes()[::-1])
+    return _upload(self, other, *rest)
+
+
+FileService.upload = _upload_reversed
+"""
+
 
 def found(outcome):
     return {name: lines for name, lines in outcome.findings.items() if lines}
 
 
 async def test_nothing_is_lost_doubled_or_left_behind_through_every_kind_of_fault(tmp_path, pick_seed):
-    outcome = await soak(tmp_path, seed=pick_seed(), messages=60, kills=4, schedules=1)
+    outcome = await soak(tmp_path, seed=pick_seed(), messages=60, kills=4, schedules=1, studies=1)
 
     assert found(outcome) == {}
     assert outcome.totals["answered"] > 30
     assert outcome.totals["Task runs"] > 0
-    assert len(outcome.faults) == 23
+    assert sum(not name.startswith("kill_bot_when") for name in outcome.faults) == 23
     assert outcome.totals["firings"] > 0
 
 
@@ -193,6 +245,32 @@ async def test_the_soak_catches_a_bot_that_believes_its_clock(tmp_path):
 
     assert "every-minute-0 ended by itself" in outcome.findings[counts.CLOCK_DAMAGE]
     assert any("fired early" in line for line in outcome.findings[counts.CLOCK_DAMAGE])
+
+
+@pytest.mark.soak
+async def test_the_soak_catches_a_broken_study_and_the_wrong_attachment(tmp_path):
+    breakages = {
+        "features/studies/bounds.py": BOUNDS_THAT_ADMIT_ANYTHING_AGAIN,
+        "features/studies/grant.py": GRANT_THAT_OVERSPENDS_AND_NEVER_HALTS,
+        "features/studies/template.py": TEMPLATE_THAT_FORGETS_ONE_BOUNDARY,
+        "features/studies/briefing.py": BRIEFING_THAT_QUOTES_THE_THREAD,
+        "features/studies/endings.py": ENDINGS_THAT_POST_TWICE,
+        "gate/uploader.py": UPLOADER_THAT_SENDS_OTHER_BYTES,
+    }
+
+    outcome = await soak(tmp_path, seed=1, messages=12, kills=0, studies=1, breakages=breakages, patience=0)
+
+    assert found(outcome).keys() == {
+        studies.OVER_BUDGET,
+        studies.OUT_OF_BOUNDS,
+        studies.TRIALS_TWICE,
+        studies.OPENED_TWICE,
+        studies.OPENED_EARLY,
+        studies.SEAL_BROKEN,
+        studies.NO_ENDING,
+        counts.WRONG_FILES,
+    }
+    assert outcome.findings[studies.NO_ENDING][0].endswith("has 2")
 
 
 async def test_the_soak_lets_a_direct_message_quote_its_past_but_catches_another_threads_mark(bot):

@@ -6,9 +6,16 @@ import time
 from axonx.task.core import BaseInputParams, BaseOutputParams, BaseTask
 
 
+def note(task, file_name, event, **more):
+    record = {"event": event, "at": time.time(), **task.input_params.model_dump(mode="json"), **more}
+    with (task.workspace_path / file_name).open("a") as file:
+        file.write(json.dumps(record) + "\n")
+
+
 class TallyInput(BaseInputParams):
     mark: str
     seconds: float = 0
+    file: str = ""
 
 
 class Tally(BaseTask):
@@ -24,6 +31,9 @@ class Tally(BaseTask):
     def tally(self):
         with (self.workspace_path / self.file_name).open("a") as file:
             file.write(f"{self.input_params.mark}\n")
+        if self.input_params.file:
+            path = self.resolve_workspace_path(self.input_params.file)
+            note(self, "files.jsonl", "read", text=path.read_text() if path.exists() else None)
         time.sleep(self.input_params.seconds)
 
     def build_output_params(self):
@@ -49,12 +59,8 @@ class Part(Tally):
     input_cls = PartInput
 
     def tally(self):
-        self._note("start")
+        note(self, "parts.jsonl", "start")
         time.sleep(self.input_params.seconds)
         if self.input_params.fail:
             raise RuntimeError("As it was asked to")
-        self._note("end")
-
-    def _note(self, event):
-        with (self.workspace_path / "parts.jsonl").open("a") as file:
-            file.write(json.dumps({"event": event, "at": time.time(), **self.input_params.model_dump()}) + "\n")
+        note(self, "parts.jsonl", "end")
