@@ -7,20 +7,24 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
-from axonx_bot.sandbox.demo import sample
+from axonx_bot.sandbox.demo import sample, script_study
 from axonx_bot.sandbox.demo import script_proposals as proposals
 from axonx_bot.sandbox.demo import script_questions as questions
 from axonx_bot.sandbox.model import Request, Step
 
 UNDERSTOOD = (
-    "“momentum”, “reversal”, “low volatility” or “try FORMULA” with a price file, "
+    "“momentum”, “reversal”, “low volatility”, “try FORMULA” or “search [holdout from DATE]” with a price file, "
     "“what can I run”, “what has run”, “machines”, “backtest [N days]”, “research chain [holding N days]”, "
     "“holding periods [N, N…]”, “worst month”, “best month”, “compare [R1 R2…]”, “report R1”, “judge R1”, "
     "“best factors”, “train [N epochs]”, “N, N and N epochs”, "
     "“every weekday at 8:30”, “after each slow job”, “slow job [N seconds] [that fails]”, "
     "“why did it fail” and “cancel”"
 )
-ABOUT_PRICES = ("Try 12-1 momentum scaled by volatility on these prices", "Try short-term reversal on these prices")
+ABOUT_PRICES = (
+    "Try 12-1 momentum scaled by volatility on these prices",
+    "Try short-term reversal on these prices",
+    f"Search these prices for a signal, with a holdout from {script_study.HOLDOUT_FROM}",
+)
 """The page sends these with the file that is attached, or else with the sample."""
 SUGGESTIONS = (
     *ABOUT_PRICES,
@@ -52,6 +56,8 @@ class _Typing(asyncio.Event):
 def respond(request: Request) -> Step:
     if request.is_summary:
         return Step("<summary>A demonstration.</summary>")
+    if request.is_search:
+        return script_study.search(request)
     last = _LAST_TAG.match(request.prompt)
     kind, words = last.groups() if last else ("message", "")
     file = next((json.loads(name) for prompt in request.prompts[::-1] for name in _INPUT.findall(prompt)), "")
@@ -102,6 +108,7 @@ def _news(news: str, file: str) -> str:
 
 
 _PRICE_TOPICS: list[tuple[str, Callable[[str, list[str], str], str | Step]]] = [
+    (r"\b(?:search|study|holdout)\b", script_study.study),
     (rf"\$[a-z]|\b(?:{'|'.join(proposals.IDEAS)}|prices|(?:try|back-?test) these)\b", proposals.idea),
 ]
 _TOPICS: list[tuple[str, questions.Topic]] = [

@@ -28,7 +28,7 @@ def submitting(task: str, size: str) -> Topic:
             arguments["fail"] = True
         if len(results) == 1:
             return call("submit", task=task, **arguments)
-        return _proposed(f"`{task}` for **{arguments[size]:.0f} {size.replace('_', ' ')}**", results[1])
+        return proposed(f"`{task}` for **{arguments[size]:.0f} {size.replace('_', ' ')}**", results[1])
 
     return topic
 
@@ -41,7 +41,7 @@ def idea(words: str, results: list[str], file: str) -> str | Step:
         typed = re.search(r"`+([^`]*\$[^`]*)`|[-(]*(?:\w+\(|\$|\d).*", words, re.DOTALL)
         title, formula = "your formula", (typed[1] or typed[0]).strip() if typed else words
     if results:
-        return _proposed(f"importing these prices and backtesting {title} on them", results[0])
+        return proposed(f"importing these prices and backtesting {title} on them", results[0])
     steps = [
         {"name": "prices", "task": "import_prices", "inputs": {"file": file}},
         {"name": "test", "task": "formula_backtest", "sources": ["prices"], "inputs": {"formula": formula}},
@@ -52,7 +52,7 @@ def idea(words: str, results: list[str], file: str) -> str | Step:
 def experiment(words: str, results: list[str]) -> str | Step:
     """Proposes the research chain, with a backtest for each number in the message."""
     if results:
-        return _proposed("the whole chain, with a backtest for each holding period", results[0])
+        return proposed("the whole chain, with a backtest for each holding period", results[0])
     periods = sorted({int(number) for number in re.findall(r"\d{1,9}", words)})
     return call("submit_plan", **holding_periods(periods or PERIODS))
 
@@ -60,7 +60,7 @@ def experiment(words: str, results: list[str]) -> str | Step:
 def training_lengths(words: str, results: list[str]) -> str | Step:
     """Sweeps an input of the model, which the backtests' ranking then shows although it is not one of theirs."""
     if results:
-        return _proposed("a model and a backtest for each number of epochs", results[0])
+        return proposed("a model and a backtest for each number of epochs", results[0])
     epochs = sorted({int(number) for number in re.findall(r"\d{1,9}", words)})
     steps = [
         {"name": "data", "task": "build_dataset"},
@@ -85,7 +85,7 @@ def holding_periods(periods: list[int]) -> dict[str, Any]:
 def schedule(words: str, results: list[str]) -> str | Step:
     """Proposes a standing backtest: after each slow job, which can be seen to fire at once, or at a time of day."""
     if results:
-        return _proposed("a standing backtest", results[0])
+        return proposed("a standing backtest", results[0])
     if "after" in words.lower():
         title, when = "Backtest after each slow job", {"after_task": "slow"}
     else:
@@ -104,10 +104,10 @@ def cancel(words: str, results: list[str]) -> str | Step:
     name = next(iter(short_names(words)), status["short_name"])
     if len(results) == 1:
         return call("cancel", task_id=name)
-    return _proposed(f"cancelling {name}", results[1])
+    return proposed(f"cancelling {name}", results[1])
 
 
-def _proposed(what: str, result: str) -> str:
+def proposed(what: str, result: str) -> str:
     if "waiting for approval" in result:
         return f"I have proposed {what}. Nothing happens until Bob approves the card."
     # A plan's faults come under a line that is addressed to the model.

@@ -6,7 +6,7 @@ import re
 import polars as pl
 import pytest
 
-from axonx_bot.sandbox.demo import script
+from axonx_bot.sandbox.demo import sample, script
 from axonx_bot.sandbox.demo.launch import SETTINGS
 from axonx_bot.sandbox.demo.script_proposals import IDEAS
 from axonx_bot.sandbox.service import ScratchService
@@ -58,6 +58,18 @@ async def test_the_script_answers_from_what_the_tools_return(world):
     await world.click(BOB, world.cards(root)[-1], "Approve")
     await world.quiet(tasks=True)
     assert world.answers(root)[-1] == "What would you like to run next?"
+
+
+@pytest.mark.slow
+async def test_the_script_s_study_finds_the_momentum_that_is_planted_in_the_sample(world):
+    world.model.respond = script.respond
+    await world.start(**SETTINGS)
+    file = world.slack.add_file(sample.NAME, sample.sample_prices(), "text/csv")
+    root = await world.ask(script.ABOUT_PRICES[-1], files=[file])
+    await world.click(BOB, world.cards(root)[-1], "Approve")
+
+    ending = (await world.shown(root, "has ended")).content
+    assert "Supported" in ending and "It ran 5 of" in ending and IDEAS["momentum"] in ending
 
 
 @pytest.fixture
