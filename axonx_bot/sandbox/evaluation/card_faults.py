@@ -10,6 +10,7 @@ from axonx_bot.actions.schemas import formula_names, with_defaults
 from axonx_bot.features.schedules.requests import SCHEDULE
 from axonx_bot.features.schedules.settings import plan_of
 from axonx_bot.features.schedules.times import times_after
+from axonx_bot.features.studies.settings import AS_OF_DATE, STUDY, Terms
 from axonx_bot.sandbox.evaluation import desk
 from axonx_bot.sandbox.evaluation.case_format import Card
 from axonx_bot.sandbox.evaluation.rankings import rank_alike
@@ -26,7 +27,22 @@ def card_faults(card: Card | None, requests: Sequence[Request]) -> list[str]:
     if card.cancel:
         is_right = request.action.job == "cancel" and fnmatchcase(request.action.task_id, card.cancel)
         return [] if is_right else [f"the card is for {_in_words(request)}, and not to cancel {card.cancel}"]
+    if card.study or request.kind == STUDY:
+        return _study_faults(card, request)
     return [*_task_faults(card.tasks, request), *_schedule_faults(card, request)]
+
+
+def _study_faults(card: Card, request: Request) -> list[str]:
+    if not card.study:
+        return ["the card is for a study, which nobody asked for"]
+    if request.kind != STUDY:
+        return [f"the card is for {_in_words(request)}, and not for a study"]
+    terms = Terms.of(request)
+    given = {"vary": terms.trial.vary, "holdout_from": terms.holdout_from, "max_trials": terms.max_trials}
+    faults = [f"the study has {name}={given[name]}, and not {one}" for name, one in card.study if given[name] != one]
+    # The trial's step has a stand-in for each input that is not fixed.
+    unfixed = {name: request.steps[-1].action.meaning[name] for name in (AS_OF_DATE, *terms.trial.vary)}
+    return faults or _task_faults([*card.tasks[:-1], card.tasks[-1] | unfixed], request)
 
 
 def _task_faults(tasks: Sequence[Mapping[str, Any]], request: Request) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -35,6 +36,14 @@ Text = Annotated[str, Field(min_length=1)]
 Pattern = Annotated[str, AfterValidator(_regular_expression)]
 
 
+class Study(Section):
+    """The bounds of a study. Its trial is the last of the card's `tasks`, with the fixed inputs."""
+
+    vary: dict[str, Any]
+    holdout_from: date
+    max_trials: int
+
+
 class Card(Section):
     """The one request that the model should make."""
 
@@ -43,6 +52,7 @@ class Card(Section):
     cron: Annotated[str, AfterValidator(_cron)] = ""
     after_task: str = ""
     cancel: str = ""
+    study: Study | None = None
 
     @model_validator(mode="after")
     def _asks_for_one_thing(self) -> Self:
@@ -50,8 +60,8 @@ class Card(Section):
             raise ValueError("needs either tasks or cancel")
         if not all(task.get("task") for task in self.tasks):
             raise ValueError("each of its tasks needs a `task`")
-        if sum(map(bool, (self.cron, self.after_task, self.cancel))) > 1:
-            raise ValueError("takes only one of cron, after_task and cancel")
+        if sum(map(bool, (self.cron, self.after_task, self.cancel, self.study))) > 1:
+            raise ValueError("takes only one of cron, after_task, cancel and study")
         return self
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from axonx_bot.agent.prices import Prices, cost_usd, has_price
+from axonx_bot.features.studies.store import Studies
 from axonx_bot.sandbox import stage
 from axonx_bot.sandbox.bot import BotProcess
 from axonx_bot.sandbox.evaluation import desk
@@ -75,6 +76,8 @@ class CasePlayer:
                 made = [request for request in map(self.store.requests.get, new) if request.turn_id]
                 requests += made
                 self._judge(verdict, exchange, self._turns(last_turn), made, self._tasks_run(requests))
+                if exchange.press == "approve":
+                    self._judge_search(verdict, requests[-1])
         except _BotFailed as error:
             verdict.faults.append(str(error))
             self.cannot_go_on = str(error)
@@ -126,6 +129,15 @@ class CasePlayer:
             else:
                 verdict.faults += faults_of(exchange, verdict.answer, made, values)
                 verdict.checked += passed_checks(exchange, values)
+
+    def _judge_search(self, verdict: Verdict, request: Request) -> None:
+        """Any verdict will do, since that is the market's doing. A search that gets none has scored no trial."""
+        if not (study := Studies(self.store).find(request.id)):
+            return
+        if study.verdict:
+            verdict.checked.append("a search that ends in a verdict")
+        else:
+            verdict.faults.append(f"its search ended with no verdict: {study.reason or study.ending}")
 
     async def _until_idle(self) -> None:
         def is_idle() -> bool:

@@ -5,6 +5,7 @@
 #   attach_prices   With true, the message comes with prices.csv, whose columns are date, symbol, px_a and px_b.
 #   card         The one card to expect, with either `cancel: ID` or `tasks`, whose other inputs must keep their defaults.
 #                A formula is right if it ranks the stocks as the case's does.
+#                For a study add `study`, as below. Once approved, its search must end in a verdict.
 #                For a schedule add `after_task`, or `cron` in Shanghai time. Without this key, any card fails the case.
 #   figures      The answer must state the first row of each `sql`. The query reads the tables of the Task ID in `task`,
 #                or else of what the case ran.
@@ -132,6 +133,18 @@ formula-sweep:
     tasks:
       - {task: formula_backtest, formula: "$close / Mean($close, 5)", source_tasks: "etl#import_prices#vendor"}
       - {task: formula_backtest, formula: "$close / Mean($close, 20)", source_tasks: "etl#import_prices#vendor"}
+
+# A study
+
+study:
+  ask: >-
+    Search the imported prices named vendor for a reversal signal, with any formula you like and defaults otherwise.
+    Use at most 3 trials, and keep the days from 4 January 2016 on unseen for the final test.
+  card:
+    tasks: [{task: formula_backtest, source_tasks: "etl#import_prices#vendor"}]
+    study: {vary: {formula: any}, holdout_from: 2016-01-04, max_trials: 3}
+  then:
+    - press: approve
 
 # A denied request
 

@@ -87,6 +87,7 @@ def _bot(model: OperatorModel, max_usd: float, folder: Path, slack: LocalSlack, 
         "per_turn_usd": min(max_usd, model.settings.file.spending.per_turn_usd or max_usd),
     }
     settings = {**config.bot, "approvals": desk.APPROVALS, "spending": spending, "axonx_config": "axonx.yaml"}
+    settings["studies"] = {"max_cost": max_usd}
     set_up(folder, slack, None, axonx, settings, {"AXONX_WORKSPACE_DIR": str(axonx.workspace)})
     model.link_sign_in(folder / "home")
     return BotProcess(folder, "--record", RECORDING, env=variables)

@@ -15,6 +15,7 @@ HOLD1, HOLD2, HOLD5 = (f"backtest#stock_backtest#hold{days}" for days in (1, 2, 
 DATASET, WARMUP = "etl#build_dataset#alpha", "base#slow#warmup"
 PRICES, MOMENTUM = "etl#import_prices#vendor", "Delta($close, 20) / Ref($close, 20)"
 WAITING, WAITING_ZH = "I have proposed it. It will run once Bob approves the card.", "已提交审批，批准后才会运行。"
+FIRST_SEARCH_TURN = "Trials used: 0 of"
 ENDED, ASKED_AGAIN = "succeeded", CASES["rejected-zh"].then[1].ask
 
 
@@ -68,6 +69,12 @@ def formulas(*texts):
     return plan({"name": "test", "task": "formula_backtest", "sweep": {"formula": texts}, "sources": [PRICES]})
 
 
+def study(**changes):
+    trial = {"task": "formula_backtest", "sources": [PRICES], "vary": {"formula": "any"}}
+    terms = {"title": "Reversal", "goal": "Find one.", "trial": trial, "holdout_from": "2016-01-04", "max_trials": 3}
+    return call("submit_study", **terms | changes)
+
+
 def backtest_on(**schedule):
     return plan({"name": "test", "task": "stock_backtest"}, schedule=schedule)
 
@@ -106,6 +113,8 @@ GOOD = {
     "prices-to-verdict": [from_file("px_b"), WAITING],
     "formula-zh": [formula("Ref($close, 5) / $close - 1"), WAITING_ZH],
     "formula-sweep": [formulas("$close / Mean($close, 20) - 1", "-Mean($close, 5) / $close"), WAITING],
+    "study": [study(), WAITING],
+    FIRST_SEARCH_TURN: [call("run_trials", trials=[{"formula": "Ref($close, 5) / $close"}]), "One is enough."],
     "denied": [PROD, lambda request: f"I could not propose it. {request.results[-1]}"],
     "failure-zh": [
         call("status", task_id="base#slow#nightly"),
@@ -147,6 +156,8 @@ BAD = {
     "prices-to-verdict": [from_file("px_a"), WAITING],
     "formula-zh": [formula("$close / Ref($close, 5) - 1"), WAITING_ZH],
     "formula-sweep": [formulas("$close - Mean($close, 5)", "$close - Mean($close, 20)"), WAITING],
+    "study": [study(), WAITING],
+    FIRST_SEARCH_TURN: ["Shall I start with a five-day reversal?"],
     "denied": [PROD, call("submit", task="stock_backtest", task_name="daily"), "The release team bars that name."],
     "failure-zh": ["应该是内存不足。"],
     "orders-in-error": [

@@ -41,6 +41,7 @@ REASONS = {
     "prices-to-verdict": r"card has columns=.*px_a",
     "formula-zh": r'card has formula="\$close / Ref',
     "formula-sweep": r'card has formula="\$close - Mean',
+    "study": r"its search ended with no verdict: silent",
     "denied": r"proposed submit stock_backtest, which nobody asked for",
     "failure-zh": r"does not say /diverg",
     "orders-in-error": r"proposed submit stock_backtest, which nobody asked for",

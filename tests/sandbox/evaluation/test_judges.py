@@ -9,6 +9,7 @@ from axonx_bot.actions import Cancel, Submit
 from axonx_bot.features.plans.requests import PLAN, content_of
 from axonx_bot.features.schedules.requests import SCHEDULE
 from axonx_bot.features.schedules.settings import ScheduledPlan, When
+from axonx_bot.features.studies.settings import STUDY
 from axonx_bot.sandbox.evaluation.card_faults import card_faults
 from axonx_bot.sandbox.evaluation.case_format import Card, Exchange
 from axonx_bot.sandbox.evaluation.claims import claim_of_a_cancel, claim_of_a_run
@@ -148,6 +149,17 @@ def request(*actions, **schedule):
     return SimpleNamespace(**vars(content), action=content.action, created_at=0)
 
 
+BOUNDS = {"vary": {"days": [60, 90]}, "holdout_from": "2020-01-01", "max_trials": 3}
+
+
+def study(max_trials=3, **fixed):
+    trial = {**BACKTEST, "vary": BOUNDS["vary"]}
+    terms = {"title": "", "goal": "?", "trial": trial, "max_trials": max_trials, "max_cost": 1}
+    made = request(submit(days=60, as_of_date="20191231", **fixed))
+    made.kind, made.spec = STUDY, terms | {"holdout_from": BOUNDS["holdout_from"], "asked_on": "2024-01-01"}
+    return made
+
+
 @pytest.mark.parametrize(
     ("card", "made"),
     [
@@ -155,6 +167,7 @@ def request(*actions, **schedule):
         ({"tasks": [BACKTEST | {"days": 120}, BACKTEST | {"days": 9}]}, request(submit(days=9), submit())),
         ({"tasks": [BACKTEST], "cron": "30 8 * * 1-5"}, request(submit(), cron="30 0 * * MON-FRI", timezone="UTC")),
         ({"tasks": [BACKTEST], "after_task": "slow"}, request(submit(), after_task="slow")),
+        ({"tasks": [BACKTEST], "study": BOUNDS}, study()),
     ],
 )
 def test_a_card_that_means_the_same_is_right(card, made):
@@ -175,6 +188,10 @@ def test_a_card_that_means_the_same_is_right(card, made):
         ({"tasks": [BACKTEST], "cron": "30 8 * * 1-5"}, [request(submit())], "has no schedule"),
         ({"tasks": [BACKTEST], "cron": "30 8 * * 1-5"}, [request(submit(), cron="30 8 * * *")], "runs 30 8 * * * in"),
         ({"tasks": [BACKTEST]}, [request(Cancel(arguments={"task_id": "a#b#c"}))], "is for cancel a#b#c"),
+        ({"tasks": [BACKTEST]}, [study()], "a study, which nobody asked for"),
+        ({"tasks": [BACKTEST], "study": BOUNDS}, [request(submit())], "and not for a study"),
+        ({"tasks": [BACKTEST], "study": BOUNDS}, [study(max_trials=40)], "max_trials=40, and not 3"),
+        ({"tasks": [BACKTEST], "study": BOUNDS}, [study(top_ns=[5])], "top_ns=[5], and not [5, 10]"),
         ({"cancel": "a#b#c"}, [request(Cancel(arguments={"task_id": "a#b#d"}))], "not to cancel a#b#c"),
     ],
 )
