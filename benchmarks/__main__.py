@@ -27,6 +27,7 @@ from benchmarks import (
     request,
     schedules,
     stalls,
+    studies,
     watching,
 )
 from benchmarks.report import Row, table
@@ -43,6 +44,7 @@ MEASURES = {
     "watching": watching.measure,
     "plans": plans.measure,
     "schedules": schedules.measure,
+    "studies": studies.measure,
     "query": query.measure,
     "stalls": stalls.measure,
     "calibration": calibration.measure,

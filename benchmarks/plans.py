@@ -31,7 +31,7 @@ async def measure(rig: Rig) -> list[Row]:
         for _ in range(1 if rig.is_quick else 3):
             sweep = {"name": "test", "task": "stock_backtest", "sweep": {"holding_days": VALUES}}
             ours.append(await _run(rig, bot, [sweep]))
-            bare.append(await _bare_sweep(rig.axonx))
+            bare.append(await bare_script(rig.axonx, [{"task": "stock_backtest", "holding_days": n} for n in VALUES]))
     rig.model.respond = answer
     ended, ranked = (median(sample[at] for sample in ours) for at in (0, 1))
     ratio, baseline = ended / median(bare), f"bare script: {median(bare):.1f} s"
@@ -70,12 +70,12 @@ def _gaps(bot: Bot, axonx: ScratchService) -> list[float]:
     return [row.at - datetime.fromisoformat(end).timestamp() for end, row in zip(ends, sends[1:], strict=False)]
 
 
-async def _bare_sweep(axonx: ScratchService) -> float:
-    values = iter(VALUES)
+async def bare_script(axonx: ScratchService, tasks: list[dict[str, Any]]) -> float:
+    left = iter(tasks)
 
     def work() -> None:
-        for value in values:
-            run = axonx.call("submit", task="stock_backtest", holding_days=value)
+        for task in left:
+            run = axonx.call("submit", **task)
             axonx.call("wait_task", task_id=run["task_id"], run_id=run["run_id"])
 
     await settle()
