@@ -2,7 +2,7 @@
 
 import pytest
 
-from axonx_bot.features.schedules import scheduler, triggers
+from axonx_bot.features.schedules import runner, triggers
 from axonx_bot.features.schedules.store import Firings, Schedules
 from axonx_bot.sandbox.run_records import write_run
 from axonx_bot.sandbox.service import ScratchService
@@ -21,7 +21,7 @@ def axonx(tmp_path_factory):
 
 async def test_each_success_fires_in_turn_up_to_the_backlog_unless_the_schedule_merges(bot, proxy, monkeypatch):
     monkeypatch.setattr(triggers, "MAX_BACKLOG", 2)
-    monkeypatch.setattr(scheduler, "MAX_FAILURES", 99)
+    monkeypatch.setattr(runner, "MAX_FAILURES", 99)
     schedules = Schedules(bot.store)
 
     async def succeed_during_a_firing(name, count):
