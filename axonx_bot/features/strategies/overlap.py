@@ -1,31 +1,24 @@
-"""Names, on a verdict's sheet, the saved strategy that a backtest is most like.
-
-It correlates daily alphas, which are the returns that the benchmark leaves unexplained. The returns themselves would
-make any two portfolios of one market look alike.
-"""
+"""Names, on a verdict's sheet, the saved strategy that a backtest is most like."""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from axonx_bot.features import Context, Lines
 from axonx_bot.features.results.backtest import Backtest
 from axonx_bot.features.results.sheet import decimal
-from axonx_bot.features.results.verdicts.alpha import LEAST_DEVIATION
 from axonx_bot.features.results.verdicts.judgement import Judgement, returns_of
+from axonx_bot.features.results.verdicts.likeness import daily_alphas, likeness
 from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS, judge
 from axonx_bot.features.strategies.store import Strategies
 from axonx_bot.wording import Words
 
 SAME_IDEA = 0.7
 """From this correlation on, one strategy explains about half of the variance of the other's alpha."""
-_STORED = np.dtype([("day", "<i4"), ("alpha", "<f4")])
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Nearest:
     name: str
     correlation: float
     days: int
@@ -33,21 +26,13 @@ class Likeness:
 
 def alphas_of(backtest: Backtest) -> bytes:
     """Gives each day's ordinal and its alpha, or nothing where alpha cannot be measured."""
-    if not (evidence := judge(returns_of(backtest), tries=1).evidence):
-        return b""
-    days = np.array([day.date.toordinal() for day in backtest.days])[evidence.has_benchmark]
-    return np.array(list(zip(days, evidence.regression.daily_alphas, strict=True)), _STORED).tobytes()
+    return daily_alphas(backtest, judge(returns_of(backtest), tries=1)).tobytes()
 
 
-def most_alike(alphas: bytes, saved: Sequence[tuple[str, bytes]]) -> Likeness | None:
-    own, found = np.frombuffer(alphas, _STORED), []
-    for name, stored in saved:
-        other = np.frombuffer(stored, _STORED)
-        shared, here, there = np.intersect1d(own["day"], other["day"], return_indices=True)
-        pair = np.array([own["alpha"][here], other["alpha"][there]], dtype=float)
-        if len(shared) >= LEAST_DAYS and pair.std(axis=1).min() > LEAST_DEVIATION:
-            found.append(Likeness(name, float(np.corrcoef(pair)[0, 1]), len(shared)))
-    return max(found, key=lambda likeness: likeness.correlation, default=None)
+def most_alike(alphas: bytes, saved: Sequence[tuple[str, bytes]]) -> Nearest | None:
+    compared = ((name, likeness(alphas, stored, LEAST_DAYS)) for name, stored in saved)
+    found = [Nearest(name, one.correlation, len(one.days)) for name, one in compared if one]
+    return max(found, key=lambda one: one.correlation, default=None)
 
 
 class Overlap:

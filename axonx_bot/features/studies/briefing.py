@@ -6,8 +6,9 @@ from typing import Any
 from axonx_bot.actions.schemas import fields
 from axonx_bot.conversation.tags import tag
 from axonx_bot.features.results.sheet import decimal, percent
+from axonx_bot.features.results.verdicts.likeness import likeness
 from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS, required_t
-from axonx_bot.features.studies.figures import best, correlation, ranked
+from axonx_bot.features.studies.figures import best, ranked
 from axonx_bot.features.studies.grant import Approved
 from axonx_bot.features.studies.settings import AS_OF_DATE
 from axonx_bot.features.studies.store import Trial, Trials
@@ -84,8 +85,10 @@ class Results:
             f"turnover {percent(score.turnover, 1)}",
         ]
         if self.leader and self.leader.id != trial.id:
-            shared = correlation(self._trials.alphas(trial.id), self._trials.alphas(self.leader.id))
-            figures.append(f"correlation with trial {self.leader.number} {decimal(shared, 2)}")
+            alike = likeness(self._trials.alphas(trial.id), self._trials.alphas(self.leader.id))
+            figures.append(
+                f"correlation with trial {self.leader.number} {decimal(alike.correlation if alike else None, 2)}"
+            )
         if score.is_suspect:
             figures.append("too good to be true, as if it had seen the future")
         return start + ", ".join(figures)

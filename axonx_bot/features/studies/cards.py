@@ -86,14 +86,16 @@ def proposal(store: Store, request: Request, words: Words) -> tuple[list[Block],
             drawn += [blocks.small_plain(words(phrase)), blocks.preformatted(shorten(text, MAX_INPUT_CHARS))]
             is_cut |= len(text) > MAX_INPUT_CHARS
     holdouts, dates = Holdouts(store), (terms.holdout_from, terms.data_until)
-    openings = holdouts.count_openings(*dates)
+    openings, others = holdouts.count_openings(*dates), holdouts.count_other_backtests(*dates)
+    tries = openings + others + 1
     lines = [
         words("study.limits", deadline=duration(terms.deadline), cost=terms.max_cost),
         f"{_dates(terms, terms.data_until, words)} {words('study.sealed')}",
-        words("study.seen", openings=openings, others=holdouts.count_other_backtests(*dates)),
+        words("study.seen", openings=openings, others=others),
+        *([words("study.not_blind")] if others else []),
     ]
-    warnings = shortness(terms.holdout_from, terms.data_until or terms.asked_on, openings + 1, words)
-    lines += warnings or ([] if terms.data_until else [_needed_end(terms.holdout_from, openings + 1, words)])
+    warnings = shortness(terms.holdout_from, terms.data_until or terms.asked_on, tries, words)
+    lines += warnings or ([] if terms.data_until else [_needed_end(terms.holdout_from, tries, words)])
     if formula_names(template.action.schema) and matches(0, template.every_run.meaning.get("delay")):
         lines.append(words("report.no_delay"))
     return [*drawn, blocks.markup("\n".join(lines))], is_cut
@@ -153,7 +155,8 @@ def board(study: Approved, words: Words) -> list[Block]:
     if row.stopped_by:
         lines.append(words("study.stopped_by", user=blocks.mention(row.stopped_by)))
     if not row.ending:
-        tries = Holdouts(study.store).count_openings(terms.holdout_from, last_day) + 1
+        holdouts, dates = Holdouts(study.store), (terms.holdout_from, last_day)
+        tries = holdouts.count_openings(*dates) + holdouts.count_other_backtests(*dates) + 1
         lines += shortness(terms.holdout_from, last_day or terms.asked_on, tries, words)
         lines += [*source_cautions(row.data, words), words("study.until", time=blocks.date(row.ends_at))]
     return [*drawn, *blocks.long_markup("\n".join(lines))]

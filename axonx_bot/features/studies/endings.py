@@ -19,13 +19,14 @@ from axonx_bot.features.results.posting import File, Report, post_report
 from axonx_bot.features.results.sheet import NONE, Sheet, decimal, percent, quoted
 from axonx_bot.features.results.verdicts.holdouts import Holdouts
 from axonx_bot.features.results.verdicts.judgement import Judgement, judge_run, returns_of
+from axonx_bot.features.results.verdicts.likeness import daily_alphas
 from axonx_bot.features.results.verdicts.sheet import led_by_verdict, what_is_needed
 from axonx_bot.features.results.verdicts.verdict import Reason, Word, judge
 from axonx_bot.features.studies.cards import has_opened, ran, source_cautions
-from axonx_bot.features.studies.figures import best, daily_alphas, score_of
+from axonx_bot.features.studies.figures import best, score_of
 from axonx_bot.features.studies.grant import Approved
 from axonx_bot.features.studies.scoring import leave_unfinished, read_backtest
-from axonx_bot.features.studies.store import Ending, Score, Studies, Study, Trial, Trials
+from axonx_bot.features.studies.store import Ending, Score, Studies, Study, Trial
 from axonx_bot.store.outbox import Notice
 from axonx_bot.store.requests import Request
 from axonx_bot.support.text import csv_cell, literal
@@ -114,9 +115,6 @@ class Endings:
         if verdict.reason in (Reason.WITHIN_LUCK, Reason.NO_ALPHA):
             lines.append(what_is_needed(verdict, words))
         lines += [*staleness(holdout, words), *cautions(holdout, words), *notes]
-        others = Holdouts(self._store).count_other_backtests(holdout.days[0].date, holdout.days[-1].date)
-        if others and not judgement.was_seen:
-            lines.append(words("study.seen_by_others", count=others))
         key = "study.chosen_best" if chosen == best(study.trials) else "study.chosen_by_agent"
         name = f"{self._context.runs.short_name(run)} {quoted(run.task_id)}"
         lines += [_summary(study, words), words(key, number=chosen.number, top_n=judgement.backtest.top_n, run=name)]
@@ -139,7 +137,6 @@ class Endings:
         with store.write(durable=True):
             if not Studies(store).end(seen, verdict or None):
                 return
-            Trials(store).drop_alphas(study.id)
             study.audit("study_ended", detail=verdict or str(seen.ending))
             study.redraw()
             if store.threads.get(thread_id).deleted:

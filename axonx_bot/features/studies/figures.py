@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from axonx_bot.features.results.backtest import Backtest
-from axonx_bot.features.results.figures import finite, mean
-from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS, Verdict, Word
+from axonx_bot.features.results.figures import mean
+from axonx_bot.features.results.verdicts.verdict import Verdict, Word
 from axonx_bot.features.studies.store import Score, Trial
-
-_DAILY = np.dtype([("day", "<i4"), ("alpha", "<f4")])
 
 
 def score_of(backtest: Backtest, verdict: Verdict) -> Score | None:
@@ -32,24 +30,6 @@ def score_of(backtest: Backtest, verdict: Verdict) -> Score | None:
         turnover=mean(day.turnover for day in days),
         is_suspect=verdict.word is Word.SUSPECT,
     )
-
-
-def daily_alphas(backtest: Backtest, verdict: Verdict) -> np.typing.NDArray[np.void]:
-    """Gives a `day`, as an ordinal, and its `alpha` for each day that the verdict measured."""
-    if not (evidence := verdict.evidence):
-        return np.array([], _DAILY)
-    days = np.array([day.date.toordinal() for day in backtest.days])[evidence.has_benchmark]
-    return np.array(list(zip(days, evidence.regression.daily_alphas, strict=True)), _DAILY)
-
-
-def correlation(first: bytes, second: bytes) -> float | None:
-    """Takes the bytes of two `daily_alphas`. Returns themselves would all correlate, through the market."""
-    one, other = np.frombuffer(first, _DAILY), np.frombuffer(second, _DAILY)
-    shared, in_one, in_other = np.intersect1d(one["day"], other["day"], return_indices=True)
-    if len(shared) < LEAST_DAYS - 1:
-        return None
-    with np.errstate(invalid="ignore"):
-        return finite(float(np.corrcoef(one["alpha"][in_one], other["alpha"][in_other])[0, 1]))
 
 
 def ranked(trials: Sequence[Trial]) -> list[Trial]:

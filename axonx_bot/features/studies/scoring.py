@@ -5,9 +5,10 @@ import logging
 from axonx_bot.features import Context
 from axonx_bot.features.results.backtest import Backtest, Backtests
 from axonx_bot.features.results.verdicts.judgement import returns_of
+from axonx_bot.features.results.verdicts.likeness import daily_alphas
 from axonx_bot.features.results.verdicts.sheet import with_reason
 from axonx_bot.features.results.verdicts.verdict import judge
-from axonx_bot.features.studies.figures import daily_alphas, score_of
+from axonx_bot.features.studies.figures import score_of
 from axonx_bot.features.studies.grant import Approved
 from axonx_bot.features.studies.store import Trial, Trials, TrialState
 from axonx_bot.service import ErrorAnswer, ServiceError, Status, TooLarge

@@ -186,6 +186,7 @@ class Trials(Table[Trial]):
         self._insert(study_id=study_id, number=number, inputs=inputs, state=TrialState.RUNNING, **step)
 
     def score(self, id: int, score: Score, alphas: bytes) -> None:
+        """The alphas outlive the study, since later verdicts ask whether a backtest is related to a trial."""
         with self._connection.write():
             self._set(id, state=TrialState.SCORED, figures=score)
             self._execute("INSERT INTO trial_days VALUES (?, ?)", id, alphas)
@@ -195,6 +196,3 @@ class Trials(Table[Trial]):
 
     def alphas(self, id: int) -> bytes:
         return bytes(self._column("SELECT alphas FROM trial_days WHERE id = ?", id)[0])
-
-    def drop_alphas(self, study_id: int) -> None:
-        self._execute("DELETE FROM trial_days WHERE id IN (SELECT id FROM trials WHERE study_id = ?)", study_id)

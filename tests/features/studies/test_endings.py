@@ -167,7 +167,7 @@ async def test_a_backtest_of_a_model_can_be_studied_and_the_result_warns_of_its_
 
 
 @pytest.mark.slow
-async def test_days_on_which_a_strategy_was_searched_or_seen_do_not_support_it_as_a_holdout(world):
+async def test_days_that_were_searched_or_seen_do_not_support_a_variant_either(world):
     await world.start()
     trial = {"inputs": {"days": 900, "top_ns": [5]}, "max_trials": 1}
     on_turn(world, 0, holding(1), "Wait.")
@@ -176,9 +176,21 @@ async def test_days_on_which_a_strategy_was_searched_or_seen_do_not_support_it_a
     _, verdict = await world.use("judge_backtest", thread=root, task_id=table(world, root)[0]["run"])
     assert "verdict: unproven" in verdict and "searched these very days" in verdict
 
-    root, _ = await begin(world, **trial, holdout_from="2024-06-01")
+    variant = {"task": "stock_backtest", "days": 900, "top_ns": [4], "holding_days": 2}
+    root, card = await world.propose(**variant)
+    await world.click(ALICE, card, "Approve")
+    report = await world.shown(root, "A study searched some of these days")
+    assert "Supported" in report.content
+    root, card = await world.propose(**variant, as_of_date="20260531")
+    await world.click(ALICE, card, "Approve")
+    assert "Unproven" in (await world.shown(root, "searched these very days")).content
+
+    trial["inputs"]["top_ns"] = [3]
+    root, card = await world.propose("submit_study", **study(**trial, holdout_from="2024-06-01"))
+    assert "not blind" in card.content
+    await world.click(ALICE, card, "Approve")
     message = await ending(world, root)
-    assert all(text in message.content for text in ("nothing found", "searched these very days", "was not blind"))
+    assert all(text in message.content for text in ("searched some of these days", "was not blind", "after 3 tries"))
 
 
 @pytest.mark.slow

@@ -14,9 +14,10 @@ from axonx_bot.features.results.backtest import Backtest
 from axonx_bot.features.results.figures import Day
 from axonx_bot.features.results.verdicts.holdouts import Holdouts
 from axonx_bot.features.results.verdicts.judgement import returns_of
+from axonx_bot.features.results.verdicts.likeness import daily_alphas, likeness
 from axonx_bot.features.results.verdicts.verdict import judge
 from axonx_bot.features.studies import briefing
-from axonx_bot.features.studies.figures import correlation, daily_alphas, score_of
+from axonx_bot.features.studies.figures import score_of
 from axonx_bot.features.studies.grant import Approved, Batch, Opening
 from axonx_bot.features.studies.requests import StudyMaker, SubmitStudy
 from axonx_bot.features.studies.settings import Terms
@@ -161,8 +162,8 @@ async def test_what_a_turn_is_told_stays_bounded_over_100_long_trials(context, s
 def test_correlation_is_of_alpha_and_not_of_the_market_that_all_trials_share():
     one, other = backtest(1), backtest(2)
     assert np.corrcoef(returns_of(one).net, returns_of(other).net)[0, 1] > 0.95
-    assert abs(correlation(alphas(one), alphas(other))) < 0.2
-    assert correlation(alphas(one), alphas(replace(one, days=one.days[100:]))) > 0.98
+    assert abs(likeness(alphas(one), alphas(other)).correlation) < 0.2
+    assert likeness(alphas(one), alphas(replace(one, days=one.days[100:]))).correlation > 0.98
 
 
 def test_the_tool_adds_at_most_1000_bytes_to_a_request(context):

@@ -1,5 +1,6 @@
 """Records each opening of a holdout: a backtest whose last dates were kept from the search that chose it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
@@ -7,6 +8,7 @@ from axonx_bot.service import RunRef
 from axonx_bot.store.table import Table
 
 _RUNS = "SELECT run_id FROM runs JOIN holdouts USING (request_id)"
+_BEGAN = "SELECT created_at FROM ended_runs WHERE id = ?"
 _WAS_NEVER_RUN = "SELECT 1 FROM steps WHERE request_id = holdouts.request_id AND state IN ('skipped', 'failed')"
 
 
@@ -49,18 +51,18 @@ class Holdouts(Table[Holdout]):
             AND last_day >= ? AND first_day <= ? AND run_id NOT IN ({_RUNS})"""
         return int(self._column(sql, first_day.isoformat(), (last_day or date.max).isoformat())[0])
 
-    def was_searched(self, row_id: int, first_day: date, last_day: date) -> bool:
-        """Tells whether a search tried the strategy of this ended run on any of these dates."""
-        trials = "SELECT run_id FROM runs WHERE request_id IN (SELECT request_id FROM trials)"
-        return self._shares_strategy(f"other.run_id IN ({trials})", row_id, first_day, last_day)
+    def was_seen_before(self, row_id: int, first_day: date, last_day: date) -> bool:
+        """Tells whether a backtest that opened no holdout had covered any of these dates when this run began.
 
-    def was_run_before(self, row_id: int, first_day: date, last_day: date) -> bool:
-        """Tells whether an earlier backtest that opened no holdout showed this strategy on any of these dates."""
-        is_earlier = f"other.finished_at <= this.created_at AND other.run_id NOT IN ({_RUNS})"
-        return self._shares_strategy(is_earlier, row_id, first_day, last_day)
+        It need not be the same strategy, since a small change to one that did well there does well there too.
+        """
+        sql = f"""SELECT 1 FROM ended_runs WHERE task_type = 'backtest' AND state = 'succeeded'
+            AND last_day >= ? AND first_day <= ? AND run_id NOT IN ({_RUNS}) AND finished_at <= ({_BEGAN}) LIMIT 1"""
+        return bool(self._column(sql, first_day.isoformat(), last_day.isoformat(), row_id))
 
-    def _shares_strategy(self, condition: str, row_id: int, first_day: date, last_day: date) -> bool:
-        sql = f"""SELECT 1 FROM ended_runs AS this CROSS JOIN ended_runs AS other USING (strategy)
-            WHERE this.id = ? AND other.task_type = 'backtest' AND other.state = 'succeeded'
-            AND other.last_day >= ? AND other.first_day <= ? AND {condition} LIMIT 1"""
-        return bool(self._column(sql, row_id, first_day.isoformat(), last_day.isoformat()))
+    def searches_before(self, row_id: int) -> Iterator[list[bytes]]:
+        """Gives the daily alphas of each study's trials. A search that began after this run cannot have shaped it."""
+        first_run = """SELECT min(ended.created_at) FROM trials JOIN runs USING (request_id)
+            JOIN ended_runs AS ended USING (target, task_id, run_id) WHERE study_id = studies.id"""
+        for id in self._column(f"SELECT id FROM studies WHERE coalesce(({first_run}) <= ({_BEGAN}), 1)", row_id):
+            yield self._column("SELECT alphas FROM trials JOIN trial_days USING (id) WHERE study_id = ?", id)

@@ -34,6 +34,7 @@ class Reason(StrEnum):
     WITHIN_LUCK = "within_luck"
     NO_ALPHA = "no_alpha"
     SEARCHED = "searched"
+    BEYOND_SEARCH = "beyond_search"
     RANK_IC = "rank_ic"
     INFORMATION_RATIO = "information_ratio"
     SHARPE = "sharpe"
@@ -54,7 +55,9 @@ class Returns:
     """This is the rate for a year."""
 
     def between(self, start: int, stop: int | None = None) -> Self:
-        days = slice(start, stop)
+        return self.on(slice(start, stop))
+
+    def on(self, days: slice | np.typing.NDArray[np.bool_]) -> Self:
         rank_ic = None if self.rank_ic is None else self.rank_ic[days]
         return replace(self, net=self.net[days], benchmark=self.benchmark[days], rank_ic=rank_ic)
 
@@ -150,9 +153,16 @@ def judge_holdout(returns: Returns, first: int, openings: int) -> Verdict:
     return judge(returns.between(first), openings)
 
 
-def after_search(verdict: Verdict) -> Verdict:
-    """A search that builds on its own results passes the bar for its tries most of the time, with no edge at all."""
-    return replace(verdict, word=Word.UNPROVEN, reason=Reason.SEARCHED) if verdict.word is Word.SUPPORTED else verdict
+def after_search(verdict: Verdict, returns: Returns, is_searched: np.typing.NDArray[np.bool_]) -> Verdict:
+    """A search that builds on its own results passes the bar for its tries most of the time, with no edge at all.
+
+    So a pass that includes days on which a search tried something related stands only if the other days pass too.
+    """
+    if verdict.word is not Word.SUPPORTED or not is_searched.any():
+        return verdict
+    if judge(returns.on(~is_searched), verdict.tries).word is Word.SUPPORTED:
+        return replace(verdict, reason=Reason.BEYOND_SEARCH)
+    return replace(verdict, word=Word.UNPROVEN, reason=Reason.SEARCHED)
 
 
 def required_t(tries: int, days: int) -> float:

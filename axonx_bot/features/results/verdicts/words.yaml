@@ -20,8 +20,11 @@ because.no_alpha:
   - "There is no alpha after costs: {alpha} a year, with t = {t} where +{required} is needed after {tries}."
   - "扣除成本后没有 Alpha：年化 {alpha}，t = {t}，而 {tries}要求 +{required}。"
 because.searched:
-  - "Alpha of {alpha} a year has t = {t}, but a study searched these very days for this strategy, so only its holdout can support it."
-  - "年化 Alpha 为 {alpha}，t = {t}，但该策略正是一项研究在这些日期上搜索出来的，因此只有该研究的留出期才能支持它。"
+  - "Alpha of {alpha} a year has t = {t}, but a study searched these very days for a strategy that moves with this one, and no other days pass alone after {tries}. Go by a study's holdout, or wait for new data."
+  - "年化 Alpha 为 {alpha}，t = {t}，但已有研究在这些日期上搜索过与之相关的策略，而其余日期单独达不到 {tries}的要求。请以研究的留出期为准，或等待新数据。"
+because.beyond_search:
+  - "Alpha of {alpha} a year has t = {t}, above the {required} needed after {tries}. A study searched some of these days for a strategy that moves with this one, which flatters the figures, but the other days pass alone."
+  - "年化 Alpha 为 {alpha}，t = {t}，高于 {tries}所要求的 {required}。已有研究在其中部分日期上搜索过与之相关的策略，数字因此偏高，但其余日期单独也能通过。"
 because.rank_ic:
   - "A mean RankIC of {figure:.2f} is too strong to be true. Check whether the signal has seen the future."
   - "RankIC 均值 {figure:.2f} 强得不真实。请检查信号是否用到了未来数据。"
@@ -46,8 +49,8 @@ verdict.on_holdout:
   - "This is on the holdout alone, from {start}, where each study that opened those dates is one try."
   - "此判定只针对 {start} 起的留出期；每个开启过这段日期的研究算一次尝试。"
 verdict.on_seen_holdout:
-  - "This is on the holdout alone, from {start}. The same strategy had been backtested there before, so the test was not blind, and every try on those dates counts."
-  - "此判定只针对 {start} 起的留出期。同一策略此前已在这段日期上回测过，因此这不是盲测，该期间的所有尝试都计算在内。"
+  - "This is on the holdout alone, from {start}. Other backtests had covered those dates before, so the test was not blind, and every try on those dates counts."
+  - "此判定只针对 {start} 起的留出期。此前已有其他回测覆盖过这段日期，因此这不是盲测，该期间的所有尝试都计算在内。"
 verdict.row_openings: ["Studies that have opened these dates", "开启过这段日期的研究数"]
 verdict.free: ["⚠️ This run paid no costs.", "⚠️ 该运行未计任何成本。"]
 verdict.behind:
