@@ -17,6 +17,7 @@ FRESH_DAYS = 4
 QUIET_DAYS = 5
 """This many days with no signal or no holding are not worth a caution."""
 IDLE_SHARE = 0.05
+UNFILLED_DAYS = 21
 TIED_SHARE = 0.2
 HEAVY_WEIGHT = 3
 """A holding is worth a caution once it grows to this many times an equal share."""
@@ -60,13 +61,18 @@ def cautions(backtest: Backtest, words: Words) -> list[str]:
 def of_formula(run: FormulaRun, top_n: int, words: Words) -> list[str]:
     applies = {
         "report.no_delay": run.delay == 0,
+        "report.unfilled": run.unfilled_days > UNFILLED_DAYS,
         "report.ties": run.tied_share > TIED_SHARE,
         "report.delisted": run.delisted_holdings,
         "report.heavy": run.largest_weight * top_n > HEAVY_WEIGHT,
         "report.survivors": run.survivors_only,
     }
     shares = {"share": percent(run.tied_share, 0), "weight": percent(run.largest_weight, 0)}
-    return [words(key, count=run.delisted_holdings, **shares) for key, does in applies.items() if does]
+    return [
+        words(key, count=run.delisted_holdings, days=run.unfilled_days, **shares)
+        for key, does in applies.items()
+        if does
+    ]
 
 
 def formula_lines(backtest: Backtest, clean: Clean, words: Words) -> list[str]:

@@ -16,6 +16,7 @@ class FormulaRun:
     delisted_holdings: int
     survivors_only: bool
     largest_weight: float
+    unfilled_days: int
 
 
 def formula_run(run: Status, top_n: int) -> FormulaRun | None:
@@ -23,9 +24,9 @@ def formula_run(run: Status, top_n: int) -> FormulaRun | None:
     inputs, outputs = run.input_params, run.output_params
     try:
         tied, delisted, weight = (outputs[name][str(top_n)] for name in _OF_EACH_TOP_N)
-        survivors = bool(outputs.get("survivors_only"))
+        survivors, unfilled = bool(outputs.get("survivors_only")), int(outputs.get("unfilled_days", 0))
         return FormulaRun(
-            str(inputs["formula"]), int(inputs["delay"]), float(tied), int(delisted), survivors, float(weight)
+            str(inputs["formula"]), int(inputs["delay"]), float(tied), int(delisted), survivors, float(weight), unfilled
         )
     except (KeyError, TypeError, ValueError):
         return None

@@ -120,6 +120,9 @@ report.survivors:
 report.no_delay:
   - "⚠️ With `delay` 0 it trades at the close that it has just seen, which nobody can do. Try `delay` 1."
   - "⚠️ `delay` 为 0，即按刚刚看到的收盘价成交，实际无法做到。请试试 `delay` 为 1。"
+report.unfilled:
+  - "⚠️ The first {days} days were traded before the formula's longest window had filled. A later `start_date` leaves them out."
+  - "⚠️ 最初 {days} 个交易日里，公式的最长窗口尚未填满就已开始交易。推迟 `start_date` 即可排除。"
 report.ties:
   - "⚠️ On {share} of the days, stocks tied for the last place in the Top N, and their symbols' order chose among them."
   - "⚠️ 在 {share} 的交易日里，Top N 的最后一个名额出现同分，只能按股票代码的顺序取舍。"

@@ -17,7 +17,7 @@ NOTATION = (
     "Over a stock's last N trading days, as (x, N): Ref (x, N days ago), Delta, Mean, Sum, Count, Std, Var, Skew, "
     "Kurt, Max, Min, Med, IdxMax, IdxMin, Rank (of today within the window), Slope, Rsquare, Resi, EMA, "
     "WMA (as in Qlib, the weighted mean divided by N); also Quantile(x, N, q), Corr(x, y, N), Cov(x, y, N). "
-    "N is a plain number, never negative. "
+    "N is a plain number, never negative. But for Ref and Delta, a window gives values before it has filled. "
     "Abs(x), Sign(x), Log(x), Not(x), Power(x, y), Greater(x, y) and Less(x, y) (the larger, the smaller), "
     "If(condition, x, y). Across stocks: CSRank(x), CSZScore(x), CSDemean(x). "
     "Example, 12-1 momentum over volatility: "
@@ -34,7 +34,9 @@ class FormulaInput(PortfolioSettings, BaseInputParams):
         default=1, ge=1, description="Days between reviews of a holding. One that is still in the Top N is kept."
     )
     start_date: str | None = Field(
-        default=None, pattern=DATE, description="The first day to trade, as YYYYMMDD. Earlier days warm the windows up."
+        default=None,
+        pattern=DATE,
+        description="The first day to trade, as YYYYMMDD. Leave enough days before it to fill the longest window.",
     )
     as_of_date: str | None = Field(default=None, pattern=DATE, description="The last day to read, as YYYYMMDD.")
     top_ns: list[int] = Field(default=[10], description="Portfolio sizes. Each counts as a try in every verdict.")

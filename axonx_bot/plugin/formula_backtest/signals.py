@@ -6,7 +6,7 @@ from axonx.task.builtins.stock.data import KEYS
 from axonx_bot.plugin.formula_backtest.inputs import FormulaInput
 from axonx_bot.plugin.formulas import FormulaError, parse
 from axonx_bot.plugin.formulas.panel import Panel
-from axonx_bot.plugin.formulas.syntax import Field, parts
+from axonx_bot.plugin.formulas.syntax import Field, lookback, parts
 
 STOCK_AND_DAY = ["ts_code", "trade_date"]
 
@@ -45,6 +45,12 @@ def signals_of(inputs: FormulaInput, market: pl.DataFrame, prices: pl.LazyFrame)
     if first is None:
         raise ValueError(_why_no_score(inputs, market))
     return signals.filter(day >= first)
+
+
+def unfilled_days(inputs: FormulaInput, market: pl.DataFrame, signals: pl.DataFrame) -> int:
+    """Counts the days that are traded before the prices are long enough to fill the formula's windows."""
+    too_early = market["trade_date"].unique().sort().head(lookback(parse(inputs.formula)) + inputs.delay)
+    return int((too_early >= signals["trade_date"].min()).sum())
 
 
 def tied_shares(signals: pl.DataFrame, top_ns: list[int]) -> dict[int, float]:

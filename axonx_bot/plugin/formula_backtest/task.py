@@ -14,7 +14,7 @@ from axonx.utils.fs import file_revision
 
 from axonx_bot.plugin.formula_backtest.holdings import Delistings, KeepWhileInTop
 from axonx_bot.plugin.formula_backtest.inputs import FormulaInput
-from axonx_bot.plugin.formula_backtest.signals import market_until, signals_of, tied_shares
+from axonx_bot.plugin.formula_backtest.signals import market_until, signals_of, tied_shares, unfilled_days
 from axonx_bot.plugin.prices.market import labels_table
 
 ARTIFACTS = ("prices", "market", "calendar")
@@ -25,6 +25,7 @@ class FormulaOutput(StockBacktestOutput):
     """Each mapping has a value for each Top N."""
 
     survivors_only: bool = False
+    unfilled_days: int = 0
     delisted_holdings: dict[str, int] = {}  # noqa: RUF012
     largest_weights: dict[str, float] = {}  # noqa: RUF012
     tied_shares: dict[str, float] = {}  # noqa: RUF012
@@ -81,6 +82,7 @@ class FormulaBacktest(BaseStockBacktestTask):
         weights = dict(result.frames["positions"].group_by("top_n").agg(pl.max("weight")).rows())
         self.state["findings"] = {
             "largest_weights": {str(top_n): weights.get(top_n, 0.0) for top_n in inputs.top_ns},
+            "unfilled_days": unfilled_days(inputs, market, scored),
             "survivors_only": delistings.are_absent,
             "delisted_holdings": {str(top_n): delistings.counts[top_n] for top_n in inputs.top_ns},
             "tied_shares": {str(top_n): share for top_n, share in tied_shares(scored, inputs.top_ns).items()},

@@ -62,6 +62,15 @@ def usage(operator: str) -> str:
     return f"{operator}({', '.join(PARAMETERS[operator])})"
 
 
+def lookback(formula: Formula) -> int:
+    """Gives how many earlier days the formula reads once all its windows have filled."""
+    if not isinstance(formula, Call):
+        return 0
+    window = int(formula.numbers[0]) if formula.numbers else 0
+    own = window if formula.operator in ("Ref", "Delta") else max(window - 1, 0)
+    return own + max(map(lookback, formula.operands))
+
+
 def parts(formula: Formula) -> Iterator[Formula]:
     """Gives the formula and everything in it."""
     yield formula

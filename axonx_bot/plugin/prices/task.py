@@ -24,7 +24,9 @@ _STATE_FOLDER, _STATE = "agent", ("slack-bot.sqlite3", "session-store", "service
 
 
 class ImportPricesInput(BaseInputParams):
-    file: str | None = Field(default=None, description="A CSV, TSV, xlsx or Parquet file in the workspace.")
+    file: str | None = Field(
+        default=None, description="CSV, TSV, xlsx or Parquet: attachment:NAME, or a workspace path."
+    )
     tushare: bool = Field(default=False, description="Read what download_tushare_task wrote, in place of a file.")
     columns: dict[str, str] = Field(
         default={},

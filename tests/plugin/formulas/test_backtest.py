@@ -145,6 +145,22 @@ def test_a_report_warns_of_ties_a_heavy_holding_and_a_delisting(market):
 
 
 @pytest.mark.parametrize(
+    ("formula", "inputs", "days"),
+    [
+        ("Mean($close, 25)", {}, 24),
+        ("Mean($close, 25)", {"start_date": "20200121"}, 5),
+        ("Std($close / Ref($close, 1), 25)", {"delay": 0}, 23),
+        ("Ref($close, 25) + Mean($close, 0)", {}, 0),
+    ],
+)
+def test_a_report_warns_of_a_month_of_trading_on_windows_that_have_not_filled(market, formula, inputs, days):
+    run = market(closes(A=[30 + day % 3 for day in range(31)], B=[20] * 31))(formula, **inputs | {"top_ns": [1]})
+    status = SimpleNamespace(input_params=run.input_params.model_dump(), output_params=run.output)
+    assert run.output["unfilled_days"] == days
+    assert (f"first {days} days" in " ".join(of_formula(formula_run(status, 1), 1, Words("en")))) == (days > 21)
+
+
+@pytest.mark.parametrize(
     ("formula", "inputs", "message"),
     [
         ("$close / $Volume", {}, r"character 10, .*no such field. They have \$close\."),
