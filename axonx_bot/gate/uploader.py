@@ -7,6 +7,7 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from secrets import token_hex
+from weakref import WeakValueDictionary
 
 from axonx_bot.actions import Resources
 from axonx_bot.actions.attachments import Attached
@@ -29,21 +30,34 @@ class Uploader:
         self._store, self._targets = store, targets
         self._service, self._files, self._words = resources.service, resources.files, resources.words
         self._slots = {target: asyncio.Semaphore(UPLOADS_AT_ONCE) for target in ("", *targets)}
+        self._turns = WeakValueDictionary[tuple[int, str], asyncio.Lock]()
+        self._revisions: dict[str, object] = {}
+        """This has each copy's revision on arrival. After a restart none is known, so a request gets one more copy."""
         self.lanes = Lanes(self._due, self._discard, asyncio.Event())
 
     async def upload(self, step: Step) -> dict[str, str]:
-        """Gives the path for each reference. Every step gets its own copies, since a Task may change or move one."""
+        """Gives the path for each reference. A request's steps share a copy, until a Task changes or moves it."""
         if step.action.target not in self._slots:
             raise self._words.refusal("attachment.no_way", machine=step.action.target)
-        async with self._slots[step.action.target]:
-            self._store.uploads.discard_of_step(step.id)
-            return {file.reference: await self._upload(step, file) for file in step.action.attachments}
+        async with self._turns.setdefault((step.request_id, step.action.target), asyncio.Lock()):
+            self._store.uploads.discard_unfinished(step.id)
+            return {file.reference: await self._copy(step, file) for file in step.action.attachments}
 
-    async def _upload(self, step: Step, file: Attached) -> str:
+    async def _copy(self, step: Step, file: Attached) -> str:
+        machine = FileService.of(self._service, step.action.target, self._targets)
+        for copy in self._store.uploads.of_request(step.request_id, step.action.target):
+            is_of_file = copy.path.startswith(file.folder) and copy.path.endswith(f"/{file.upload_name}")
+            if is_of_file and (known := self._revisions.get(copy.path)) and known == await machine.revision(copy.path):
+                return copy.path
+        async with self._slots[step.action.target]:
+            path = await self._upload(machine, step, file)
+        self._revisions[path] = await machine.revision(path)
+        return path
+
+    async def _upload(self, machine: FileService, step: Step, file: Attached) -> str:
         name = literal(shorten(file.name, 100))
         if not await asyncio.to_thread(self._files.is_whole, file.sha256):
             raise self._words.refusal("attachment.gone", name=name)
-        machine = FileService.of(self._service, step.action.target, self._targets)
         # The row comes first, so that a copy whose answer is lost can still be found and deleted.
         self._store.uploads.add(step, folder := f"{file.folder}/{token_hex(4)}/")
         try:
@@ -71,3 +85,4 @@ class Uploader:
                 self._store.uploads.postpone(target, SILENT_MACHINE_SECONDS)
                 return
             self._store.uploads.remove(upload.id)
+            self._revisions.pop(upload.path, None)

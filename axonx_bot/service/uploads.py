@@ -27,6 +27,8 @@ class Uploaded(Answer):
 class _Entry(Answer):
     path: str
     kind: str
+    size: int | None = None
+    modified_at: float = 0.0
 
 
 class _Folder(Answer):
@@ -51,6 +53,14 @@ class FileService(Service):
                 if response.status == 413:  # A gateway says this in HTML, which would pass for a broken connection.
                     raise ErrorAnswer(self._words("attachment.over_machines_limit"))
                 return await parse_body(await read_body(response), partial(self._answer, Uploaded, ""))
+
+    async def revision(self, path: str) -> tuple[int | None, float] | None:
+        """Gives a file's size and the time of its last change, or None if it is gone."""
+        try:
+            folder = await self.ask(_Folder, "list_entries", {"path": path.rpartition("/")[0]})
+        except ErrorAnswer:
+            return None
+        return next(((entry.size, entry.modified_at) for entry in folder.entries if entry.path == path), None)
 
     async def discard(self, path: str) -> None:
         """Deletes a file or, if the path ends with a slash, every file below that folder."""

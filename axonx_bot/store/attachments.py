@@ -132,8 +132,12 @@ class Uploads(Table[Upload]):
         if not self._update("path = ? AND discard_at IS NULL", [folder], path=path):
             self.add(step, path, discard_at=0)
 
-    def discard_of_step(self, step_id: int) -> None:
-        self._update("step_id = ? AND discard_at IS NULL", [step_id], discard_at=0)
+    def of_request(self, request_id: int, target: str) -> list[Upload]:
+        return self._select("request_id = ? AND target = ? AND discard_at IS NULL", request_id, target)
+
+    def discard_unfinished(self, step_id: int) -> None:
+        """A copy that arrived stays, as another step may be reading it."""
+        self._update("step_id = ? AND path LIKE '%/' AND discard_at IS NULL", [step_id], discard_at=0)
 
     def discard_of_request(self, request_id: int) -> None:
         self._update("request_id = ? AND discard_at IS NULL", [request_id], discard_at=0)

@@ -149,6 +149,25 @@ async def test_a_sweep_and_a_schedule_go_on_with_the_bytes_that_their_card_showe
     await bot.until(lambda: not bot.store.holds.in_thread(1))
 
 
+async def test_steps_share_one_copy_until_a_task_changes_it(bot, proxy, name):
+    root, _ = await attach(bot, "prices.csv", data := name.encode())
+    sweep = step("fit", inputs={"features": REFUSED["features"], "comment": PRICES}, sweep={"epochs": [1, 2, 3, 4]})
+    _, plan = await bot.propose("submit_plan", thread=root, title="Together", steps=[sweep])
+    await click(bot, ALICE, plan, "Approve")
+    await bot.until(lambda: "Run the rest" in plan.buttons)
+    assert sent(bot, proxy) == [data] * 4 and len(copies(bot.axonx, data)) == 1
+
+    proxy.received["submit"].clear()
+    _, plan = await bot.propose("submit_plan", thread=root, title="In turn", steps=[sweep], max_parallel=1)
+    first = proxy.spoil("submit", hold=True)
+    await bot.click(ALICE, plan, "Approve")
+    await first.reached.wait()
+    (bot.axonx.workspace / proxy.received["submit"][0]["comment"]).write_bytes(changed := b"x" * len(data))
+    first.release.set()
+    await bot.until(lambda: "Run the rest" in plan.buttons)
+    assert sent(bot, proxy) == [changed, data, data, data] and len(copies(bot.axonx, data)) == 3
+
+
 async def test_what_cannot_be_sent_is_refused_with_the_reason_and_runs_nothing(bot, proxy, name):
     root, _ = await attach(bot, "prices.csv", data := name.encode())
     cards = [(await bot.propose(thread=root, task="train", comment=PRICES, epochs=n))[1] for n in (1, 2)]
