@@ -16,6 +16,7 @@ MAX_MEGABYTES = 200
 UPLOADS = "tmp/attachments"
 """In AxonX's workspace, an upload is below a folder named for its hash, in folders whose names are made up."""
 _UPLOADED = re.compile(rf"(?:.*/)?{UPLOADS}/(?P<sha256>[0-9a-f]{{64}})/(?:[0-9a-f]+/)+(?P<name>[^/]+)")
+_NAMED = re.compile(rf"{PREFIX}.+ sha256:[0-9a-f]{{12}}")
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,11 @@ def without_upload_folders(value: Any) -> Any:
         return f"{PREFIX}{found['name']} sha256:{found['sha256'][:12]}" if found else text
 
     return with_texts(value, named)
+
+
+def by_hash_alone(value: Any) -> Any:
+    """Takes the names out of what `without_upload_folders` gave, so that a renamed file is the same file."""
+    return with_texts(value, lambda text: text.rpartition(" ")[2] if _NAMED.fullmatch(text) else text)
 
 
 def size_in_units(size: int) -> str:

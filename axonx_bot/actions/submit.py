@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 from axonx_bot.actions.action import Accepted, Action, Requested, Resources, Source, SourceRunning
 from axonx_bot.actions.attachments import without_upload_folders
 from axonx_bot.actions.faults import schema_faults, validation_faults
+from axonx_bot.actions.own_tasks import own_task_faults
 from axonx_bot.actions.patterns import normalised
 from axonx_bot.actions.schemas import with_defaults
 from axonx_bot.service import ErrorAnswer, RunRef, Service, Status
@@ -96,6 +97,7 @@ class Submit(Action):
     async def prepare(self, using: Resources, names: Iterator[str], requested: Requested) -> Self:
         inputs = {key: value for key, value in self._as_sent().arguments.items() if key != "task"}
         faults = schema_faults(inputs, self.schema, using.words)
+        faults = faults or own_task_faults(self.arguments["task"], inputs, source_ids(inputs), using.words)
         if inputs.get("task_name") and not _TASK_NAME.fullmatch(str(inputs["task_name"])):
             faults["task_name"] = using.words("refusal.bad_name")
         sources, bad_sources = [], []

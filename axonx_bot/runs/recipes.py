@@ -8,7 +8,7 @@ from datetime import date
 from hashlib import sha256
 from typing import Any
 
-from axonx_bot.actions.attachments import without_upload_folders
+from axonx_bot.actions.attachments import by_hash_alone, without_upload_folders
 from axonx_bot.plugin.formulas import canonical
 from axonx_bot.service import Status
 from axonx_bot.store.ended_runs import Details
@@ -40,7 +40,7 @@ def details_of(run: Status, redactor: Redactor) -> Details:
     sources = [task_id for part in str(given.pop("source_tasks", "") or "").split(",") if (task_id := part.strip())]
     given.pop("task_name", None)
     ignored = EVALUATION_INPUTS | WINDOW_INPUTS if run.ref.task_type in WINDOWED_TYPES else EVALUATION_INPUTS
-    recipe = {name: value for name, value in given.items() if name not in ignored and value is not None}
+    recipe = by_hash_alone({name: value for name, value in given.items() if name not in ignored and value is not None})
     if isinstance(recipe.get("formula"), str):
         recipe["formula"] = canonical(recipe["formula"])
     revision = _signal_revision(run)

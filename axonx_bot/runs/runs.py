@@ -290,6 +290,8 @@ class Runs:
     @staticmethod
     def source_data(status: Status) -> object:
         """Is equal for two runs that read the same sources and files. A run that makes its own data has None."""
+        if digest := status.output_params.get("prices_digest"):
+            return digest
         named = {
             name: value
             for name, value in without_upload_folders(status.input_params).items()

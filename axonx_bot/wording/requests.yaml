@@ -9,6 +9,12 @@ notify.too_many:
 
 # Sources
 refusal.no_source: ["There is no Task {task_id} on {machine}.", "{machine} 上没有任务 {task_id}。"]
+refusal.needs_prices:
+  - "A formula needs prices. Give it one import_prices as its source: an earlier run, or a step of the same plan."
+  - "公式需要行情。请指定一个 import_prices 作为上游：可以是之前的运行，也可以是同一计划里的步骤。"
+refusal.file_or_tushare: ["Give either a file or tushare: true, and not both.", "file 和 tushare: true 必须且只能给出一个。"]
+refusal.no_such_day: ["The calendar has no day {value}.", "日历上没有 {value} 这一天。"]
+refusal.dates_reversed: ["It must be before as_of_date.", "必须早于 as_of_date。"]
 refusal.own_source: ["A Task cannot be its own source.", "任务不能以自己为上游。"]
 # Why there is no card
 refusal.denied: ["A rule forbids this: {reason}", "规则禁止此操作：{reason}"]

@@ -19,8 +19,8 @@ from axonx_bot.wording import Words
 
 MAX_STEPS = 10
 MAX_STEP_CHARS = 600
-MAX_FORMULA_CHARS = 4000
-"""The steps that have formulas share this much more room, since a formula is what a person approves."""
+MAX_INPUT_CHARS = MAX_STEPS * MAX_STEP_CHARS
+"""Steps with formulas take what the others leave of this, since a formula is what a person approves."""
 MAX_BOARD_CHARS = 8000  # Slack refuses a message of about 13,000 characters.
 
 type Targets = Mapping[int, RunState]
@@ -47,12 +47,14 @@ def step_label(request: Request, step: Step) -> str:
 def outline(request: Request, plan: Plan, words: Words) -> tuple[list[Block], bool]:
     """Draws each step's inputs and sweep, and says whether anything had to be left out."""
     drawn, steps = [], _in_order(request, plan)
-    is_cut, spare = len(steps) > MAX_STEPS, MAX_FORMULA_CHARS if len(steps) <= MAX_STEPS // 2 else 0
+    texts = ["\n".join([*argument_lines(step.inputs), *_sweep_lines(step, words)]) for step in steps[:MAX_STEPS]]
+    is_cut, spare = len(steps) > MAX_STEPS, MAX_INPUT_CHARS - sum(min(len(text), MAX_STEP_CHARS) for text in texts)
     with_formulas = {one.name for one in request.steps if formula_names(one.action.schema)}
-    for number, step in enumerate(steps[:MAX_STEPS], start=1):
+    for number, (step, text) in enumerate(zip(steps, texts, strict=False), start=1):
         drawn.append(blocks.markup(_heading(request, number, step, words)))
-        if text := "\n".join([*argument_lines(step.inputs), *_sweep_lines(step, words)]):
-            room = MAX_STEP_CHARS + (spare // len(with_formulas) if step.name in with_formulas else 0)
+        if text:
+            room = min(len(text), MAX_STEP_CHARS + (spare if step.name in with_formulas else 0))
+            spare -= max(room - MAX_STEP_CHARS, 0)
             drawn += blocks.long_preformatted(shorten(text, room))
             is_cut |= len(text) > room
     if len(steps) > MAX_STEPS:

@@ -24,6 +24,7 @@ NEEDS_PRICES = "source_tasks must name one finished import_prices Task, which gi
 class FormulaOutput(StockBacktestOutput):
     """Each mapping has a value for each Top N."""
 
+    prices_digest: str | None = None
     survivors_only: bool = False
     unfilled_days: int = 0
     delisted_holdings: dict[str, int] = {}  # noqa: RUF012
@@ -51,6 +52,7 @@ class FormulaBacktest(BaseStockBacktestTask):
         metadata = read_metadata(self.source_task_dir(sources[0]) / "metadata.json")
         if not metadata["output_params"]["artifacts"].keys() >= set(ARTIFACTS):
             raise ValueError(NEEDS_PRICES)
+        self.state["prices_digest"] = metadata["output_params"].get("digest")
         paths = dict(zip(ARTIFACTS, pin_source_artifacts(self, sources[0], *ARTIFACTS), strict=True))
         self.state.update(input_paths=paths, input_revisions={key: file_revision(path) for key, path in paths.items()})
 
@@ -81,6 +83,7 @@ class FormulaBacktest(BaseStockBacktestTask):
         result.frames["signals"] = scored = result.frames["signals"].filter("is_model_candidate")
         weights = dict(result.frames["positions"].group_by("top_n").agg(pl.max("weight")).rows())
         self.state["findings"] = {
+            "prices_digest": self.state["prices_digest"],
             "largest_weights": {str(top_n): weights.get(top_n, 0.0) for top_n in inputs.top_ns},
             "unfilled_days": unfilled_days(inputs, market, scored),
             "survivors_only": delistings.are_absent,
