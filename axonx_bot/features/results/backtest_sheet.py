@@ -31,6 +31,7 @@ def backtest_sheets(judgement: Judgement, bought_back: float | None, clean: Clea
             (words("report.benchmark_return", name=name), percent(figures.benchmark_return)),
             (words("report.net_excess"), percent(figures.net_excess)),
             (words("report.annual_return"), percent(figures.annual_return)),
+            (words("report.annual_excess"), percent(figures.annual_excess)),
             (words("report.volatility"), percent(figures.volatility)),
             (words("report.max_drawdown"), percent(figures.max_drawdown)),
             (words("report.benchmark_drawdown"), percent(figures.benchmark_drawdown)),

@@ -6,7 +6,8 @@ Below, D is the run's `annualization_days` and r is its `annual_risk_free_rate`.
 
 - The net return compounds the returns after costs. Its annualised form raises that growth to the power of D / days.
 - The benchmark's figures are computed as the strategy's are, on the days that the benchmark has.
-- The net excess is the net return on those same days, less the benchmark's return.
+- The net excess is geometric: the strategy's growth on those same days over the benchmark's, less 1. Studio subtracts
+  the two returns, which over many years can read +1,700% for a near tie, or less than -100%.
 - Volatility is the sample deviation times the root of D.
 - The net Sharpe ratio is (mean - daily r) / sample deviation times the root of D, where daily r is (1 + r)^(1/D) - 1.
 - RankIC and turnover are the means of the daily values.
@@ -57,6 +58,7 @@ class Figures:
     benchmark_sharpe: float | None
     benchmark_drawdown: float | None
     net_excess: float | None
+    annual_excess: float | None
 
 
 def figures_of(days: Sequence[Day], days_a_year: float, risk_free_rate: float | None) -> Figures:
@@ -66,6 +68,10 @@ def figures_of(days: Sequence[Day], days_a_year: float, risk_free_rate: float | 
     benchmark_returns = [day.benchmark_return or 0.0 for day in matched]
     benchmark = compound(benchmark_returns)
     gross = [day.gross_return for day in days if day.gross_return is not None]
+    relative = compound(day.net_return for day in matched)[-1] / benchmark[-1] if matched and benchmark[-1] else None
+
+    def annualised(growth: float | None, count: int) -> float | None:
+        return math.pow(growth, days_a_year / count) - 1 if is_long and growth is not None and growth > 0 else None
 
     def sharpe(values: Sequence[float]) -> float | None:
         """This is AxonX's formula for its gross Sharpe ratio."""
@@ -76,7 +82,7 @@ def figures_of(days: Sequence[Day], days_a_year: float, risk_free_rate: float | 
 
     return Figures(
         net_return=equity[-1] - 1,
-        annual_return=math.pow(equity[-1], days_a_year / len(days)) - 1 if is_long and equity[-1] > 0 else None,
+        annual_return=annualised(equity[-1], len(days)),
         volatility=_deviation(returns) * math.sqrt(days_a_year) if is_long else None,
         max_drawdown=min(drawdowns(equity)),
         net_sharpe=sharpe(returns),
@@ -87,7 +93,8 @@ def figures_of(days: Sequence[Day], days_a_year: float, risk_free_rate: float | 
         benchmark_return=benchmark[-1] - 1 if matched else None,
         benchmark_sharpe=sharpe(benchmark_returns),
         benchmark_drawdown=min(drawdowns(benchmark)) if matched else None,
-        net_excess=compound(day.net_return for day in matched)[-1] - benchmark[-1] if matched else None,
+        net_excess=None if relative is None else relative - 1,
+        annual_excess=annualised(relative, len(matched)),
     )
 
 

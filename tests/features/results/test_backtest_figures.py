@@ -42,6 +42,7 @@ async def test_the_figures_are_the_engines_own_whether_read_in_place_or_by_pages
     matched = daily.filter(pl.col("benchmark_universe_return").is_not_null() | (pl.int_range(pl.len()) == 0))
     market = matched["benchmark_universe_return"].fill_null(0)
     level = (market + 1).cum_prod()
+    relative = (matched["top8_net_return"] + 1).product() / (1 + benchmark)
 
     def sharpe(returns):
         return (returns.mean() - (1.03 ** (1 / 244) - 1)) / returns.std() * math.sqrt(244)
@@ -55,7 +56,8 @@ async def test_the_figures_are_the_engines_own_whether_read_in_place_or_by_pages
         "Costs": "0.05% to buy, 0.15% to sell",
         "Net return": f"{net:.2%}",
         "Benchmark return (universe)": f"{benchmark:.2%}",
-        "Net excess over the benchmark": f"{(matched['top8_net_return'] + 1).product() - 1 - benchmark:.2%}",
+        "Net excess over the benchmark, geometric": f"{relative - 1:.2%}",
+        "Net excess, annualised": f"{relative ** (244 / matched.height) - 1:.2%}",
         "Net return, annualised": f"{overall['top8_net_annualized_return']:.2%}",
         "Net volatility, annualised": f"{overall['top8_net_annualized_volatility']:.2%}",
         "Net maximum drawdown": f"{overall['top8_net_max_drawdown']:.2%}",
@@ -82,7 +84,7 @@ async def test_a_missing_benchmark_and_blank_days_are_said(reports, research, lo
 
     figures = (await reports.report(run_of(research, long_run))).figures
 
-    assert "There is no benchmark" in figures and "Net excess over the benchmark: –" in figures
+    assert "There is no benchmark" in figures and "Net excess over the benchmark, geometric: –" in figures
     assert "Days with no net return are left out" in figures and "2024-01-04 to 2024-01-12, 7 days" in figures
 
 
