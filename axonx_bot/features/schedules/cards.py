@@ -16,7 +16,7 @@ from axonx_bot.features import Context
 from axonx_bot.features.plans.forms import MAX_HINT
 from axonx_bot.features.plans.kind import PlanKind
 from axonx_bot.features.plans.settings import Plan
-from axonx_bot.features.schedules.conditions import FIGURES, as_text, condition_from_text, phrases
+from axonx_bot.features.schedules.conditions import FIGURES, as_text, condition_from_text, noise_caution, phrases
 from axonx_bot.features.schedules.cron_words import in_words, warnings
 from axonx_bot.features.schedules.grant import redraw_pending
 from axonx_bot.features.schedules.requests import SCHEDULE, ScheduleMaker, Scheduling
@@ -215,7 +215,10 @@ def _watching_lines(when: When, is_pending: bool, words: Words) -> list[str]:
     if condition:
         lines.append(words("quiet.condition", **phrases(condition, words)))
     if condition and is_pending:
-        lines.append(words("quiet.explained"))
+        lines += [*noise_caution(condition, words), words("quiet.explained")]
+        if after:
+            first = np.busday_offset(after, condition.days, roll="backward")
+            lines.append(words("quiet.first_check", days=condition.days, day=first))
         if after and np.busday_count(after, when.until or date.min) < condition.days:
             lines.append(words("quiet.never_full", days=condition.days))
     return lines

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import get_args
 from unicodedata import normalize
 
+from axonx_bot.features.results.backtest import USUAL_YEAR
 from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS
 from axonx_bot.features.schedules.settings import Condition, Figure
 from axonx_bot.wording import Words
@@ -18,6 +19,16 @@ _NEED_MANY_DAYS = ("net_sharpe", "volatility")
 _RANGES = {"net_return": (-1, math.inf), "max_drawdown": (-1, 0), "volatility": (0, math.inf), "rank_ic": (-1, 1)}
 _SPELLINGS = {
     spelling: name for name in FIGURES for spelling in (name.replace("_", ""), name.partition("_")[2] or name)
+}
+_CHINESE = {
+    "净?夏普(比率)?": "sharpe",
+    "(几何)?净?超额(收益)?": "excess",
+    "净?收益率?": "return",
+    "(最大)?回撤": "drawdown",
+    "(年化)?波动率": "volatility",
+    "低于|小于|跌破": "below",
+    "高于|大于": "above",
+    "最近|个交易日的?|[日天]的?": " ",
 }
 _TYPED = re.compile(r"(\D*)(\d{1,9})(?:[ -]*days?)?(\D*?)(below|under|<|above|over|>) ?([+-]?\d*\.?\d+) ?(%?)")
 
@@ -37,6 +48,8 @@ def check_condition(condition: Condition, words: Words) -> None:
 def condition_from_text(text: str, words: Words) -> Condition:
     """Reads what `as_text` writes, and also such as "Sharpe 60 < 0.8" or "20-day drawdown under -10%"."""
     plain = " ".join(normalize("NFKC", text[:200]).lower().replace("\N{MINUS SIGN}", "-").split())
+    for chinese, english in _CHINESE.items():
+        plain = re.sub(chinese, english, plain)
     found = _TYPED.fullmatch(plain)
     if not (found and (figure := _SPELLINGS.get(re.sub(r"[ _,]", "", found[1] + found[3])))):
         raise words.refusal("condition.unreadable", figures=", ".join(FIGURES))
@@ -55,6 +68,13 @@ def phrases(condition: Condition, words: Words) -> dict[str, object]:
     limit = f"{condition.limit:.10g}" if condition.figure in _RATIOS else f"{100 * condition.limit:.10g}%"
     figure, side = words(f"conditionfigure.{condition.figure}"), words(f"conditionside.{condition.side}")
     return {"figure": figure, "days": condition.days, "side": side, "limit": limit}
+
+
+def noise_caution(condition: Condition, words: Words) -> list[str]:
+    """An annualised Sharpe ratio has a standard error of about one over the root of its window in years."""
+    if condition.figure == "net_sharpe":
+        return [words("quiet.noisy_sharpe", days=condition.days, error=math.sqrt(USUAL_YEAR / condition.days))]
+    return [words("quiet.noisy")] if condition.days < USUAL_YEAR else []
 
 
 def shown(value: float, condition: Condition) -> str:

@@ -162,7 +162,7 @@ condition.hint:
   - "例如 60-day net_sharpe below 0.8，或 20-day net_return above 5%。指标：{figures}。留空则每次触发都提醒。"
 conditionfigure.net_sharpe: ["net Sharpe", "净夏普比率"]
 conditionfigure.net_return: ["net return", "净收益"]
-conditionfigure.net_excess: ["net excess over the benchmark", "相对基准的净超额收益"]
+conditionfigure.net_excess: ["geometric net excess over the benchmark", "相对基准的几何净超额收益"]
 conditionfigure.max_drawdown: ["maximum drawdown", "最大回撤"]
 conditionfigure.volatility: ["annualised volatility", "年化波动率"]
 conditionfigure.rank_ic: ["mean RankIC", "RankIC 均值"]
@@ -174,6 +174,15 @@ quiet.condition:
 quiet.explained:
   - "Its firings share one thread and mention nobody, until that begins to hold, a Task fails or the data is stale. The requester is told once, and once more when it recovers."
   - "各次触发共用一个话题且不提醒任何人，直到条件开始满足、任务失败或数据过期。届时提醒申请人一次，恢复时再提醒一次。"
+quiet.noisy_sharpe:
+  - "Over {days} days, luck alone moves a Sharpe ratio by about ±{error:.1f}, so it may cross back and forth with nothing changed."
+  - "在 {days} 天的窗口里，仅凭运气夏普比率就会波动约 ±{error:.1f}，所以即使策略没有变化，也可能反复越过阈值。"
+quiet.noisy:
+  - "So short a window is much moved by luck, so it may cross back and forth with nothing changed."
+  - "窗口这么短，受运气影响很大，即使策略没有变化，也可能反复越过阈值。"
+quiet.first_check:
+  - "It is first checked once {days:such day has|such days have} passed, on {day} at the earliest."
+  - "凑满这样的 {days} 个交易日后才会首次检查，最早在 {day}。"
 quiet.never_full:
   - "⚠️ It ends before {days:such day|such days} can have passed, so the condition is checked only if it is renewed."
   - "⚠️ 到期前还凑不满这样的 {days} 个交易日，只有续期之后才能检查该条件。"

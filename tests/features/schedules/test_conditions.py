@@ -3,12 +3,13 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 
 from axonx_bot.features.plans.settings import Plan
 from axonx_bot.features.results.backtest import Backtest
 from axonx_bot.features.results.figures import Day
-from axonx_bot.features.schedules.conditions import as_text, check_condition, condition_from_text, shown
+from axonx_bot.features.schedules.conditions import as_text, check_condition, condition_from_text, noise_caution, shown
 from axonx_bot.features.schedules.quiet import Outcome
 from axonx_bot.features.schedules.readings import Trouble, reading_of
 from axonx_bot.features.schedules.requests import tracking
@@ -36,6 +37,8 @@ def read(returns, condition=SHARPE, after=None, was_full=False, **changes):
         ("net_sharpe 60 below 0.8", SHARPE),
         ("  60-day  Sharpe<.8 ", SHARPE),
         ("Net Sharpe, 60 days, under ０.８", SHARPE),
+        ("最近 60 个交易日的净夏普比率低于 0.8", SHARPE),
+        ("20日超额收益高于5%", Condition(figure="net_excess", days=20, above=0.05)),
         ("20-day drawdown below −7%", Condition(figure="max_drawdown", days=20, below=-0.07)),
         ("5 RankIC > 0.00001", Condition(figure="rank_ic", days=5, above=0.00001)),
         ("1-day return below 0", Condition(figure="net_return", days=1, below=0)),
@@ -110,3 +113,10 @@ def test_tracking_fires_on_weekdays_unless_told_otherwise():
 
 def test_a_schedule_without_a_condition_is_stored_as_it_always_was():
     assert When().model_dump().keys() == {"cron", "after_task", "timezone", "until"}
+
+
+def test_the_card_says_how_far_luck_moves_a_sharpe_ratio():
+    windows = np.random.default_rng(0).normal(0.0005, 0.01, (4000, 60))
+    spread = (windows.mean(axis=1) / windows.std(axis=1, ddof=1) * 252**0.5).std()
+    [caution] = noise_caution(SHARPE, WORDS)
+    assert "±2.0" in caution and spread == pytest.approx(2.0, abs=0.15)

@@ -45,10 +45,13 @@ async def test_its_owner_is_told_of_the_days_that_came_after_it_was_saved(bot, a
     await bot.use("use_strategy", cron=daily(bot)["cron"], **asked)
     card = bot.cards(root)[-1]
     assert f"only the days after {today}" in card.content and "as_of_date" not in card.content
+    assert "top_ns: [5]" in card.content and "luck alone moves a Sharpe ratio by about ±2.0" in card.content
+    before = card.content
     await bot.click(ALICE, card, "Approve")
     await bot.quiet()
 
     new_days = prices["date"].filter(prices["date"] > str(today)).unique().sort()
+    assert f"on {new_days[59]} at the earliest" in before
     prices.filter(pl.col("date") <= new_days[59]).write_csv(path)
     alert = await told_once(bot)
     assert all(part in alert for part in ("condition now holds", "Top 5", new_days[0], new_days[59])), alert
