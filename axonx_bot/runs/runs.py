@@ -290,7 +290,7 @@ class Runs:
     @staticmethod
     def source_data(status: Status) -> object:
         """Is equal for two runs that read the same sources and files. A run that makes its own data has None."""
-        if digest := status.output_params.get("prices_digest"):
+        if digest := status.output_params.get("prices_id"):
             return digest
         named = {
             name: value

@@ -21,10 +21,11 @@ def backtest_sheets(judgement: Judgement, bought_back: float | None, clean: Clea
     name = one_line(backtest.benchmark_name or NONE, 40, clean)
 
     def sheets(words: Words) -> list[Sheet]:
+        universe = words("report.all_imported") if backtest.formula else one_line(backtest.universe[0], 60, clean)
         table = [
             (words("report.measure"), words("report.value")),
             (words("report.window"), window(days, words)),
-            (words("report.universe"), one_line(backtest.universe[0], 60, clean)),
+            (words("report.universe"), universe),
             (words("report.top_n"), str(backtest.top_n)),
             (words("report.costs"), costs(backtest, words)),
             (words("report.net_return"), percent(figures.net_return)),

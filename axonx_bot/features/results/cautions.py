@@ -1,6 +1,7 @@
 """Says what a reader must know before trusting a backtest's figures, in reports, rankings and `find_runs` alike."""
 
 from collections.abc import Sequence
+from datetime import date
 from itertools import pairwise
 
 from axonx_bot.features.results.backtest import Backtest
@@ -55,10 +56,10 @@ def cautions(backtest: Backtest, words: Words) -> list[str]:
         "report.benchmark_gaps": is_matched and known < len(days) - 1,
     }
     lines = [words(key, least=LEAST_DAYS, known=known, days=len(days) - 1) for key, does in applies.items() if does]
-    return [*of_formula(backtest.formula, backtest.top_n, words), *lines] if backtest.formula else lines
+    return [*of_formula(backtest.formula, backtest.top_n, days[-1].date, words), *lines] if backtest.formula else lines
 
 
-def of_formula(run: FormulaRun, top_n: int, words: Words) -> list[str]:
+def of_formula(run: FormulaRun, top_n: int, end: date, words: Words) -> list[str]:
     applies = {
         "report.no_delay": run.delay == 0,
         "report.unfilled": run.unfilled_days > UNFILLED_DAYS,
@@ -69,7 +70,7 @@ def of_formula(run: FormulaRun, top_n: int, words: Words) -> list[str]:
     }
     shares = {"share": percent(run.tied_share, 0), "weight": percent(run.largest_weight, 0)}
     return [
-        words(key, count=run.delisted_holdings, days=run.unfilled_days, **shares)
+        words(key, count=run.delisted_holdings, days=run.unfilled_days, end=end, **shares)
         for key, does in applies.items()
         if does
     ]

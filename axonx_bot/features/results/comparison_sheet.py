@@ -26,6 +26,7 @@ FIGURES: dict[str, Callable[[float | None], str]] = {
     "benchmark_return": percent,
     "net_excess": percent,
     "net_sharpe": partial(decimal, digits=2),
+    "gross_sharpe": partial(decimal, digits=2),
     "benchmark_sharpe": partial(decimal, digits=2),
     "max_drawdown": percent,
     "benchmark_drawdown": percent,

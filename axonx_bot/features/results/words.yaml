@@ -115,8 +115,8 @@ report.heavy:
   - "⚠️ Kept stocks are never rebalanced, and one grew to {weight} of the portfolio, so the result may rest on it."
   - "⚠️ 继续持有的股票不会再平衡，其中一只曾占到组合的 {weight}，结果可能主要取决于它。"
 report.survivors:
-  - "⚠️ These prices hold no delisted stock, which can flatter the result."
-  - "⚠️ 这份行情里没有退市股票，结果可能偏乐观。"
+  - "⚠️ These prices hold no delisted stock up to {end}, which can flatter the result."
+  - "⚠️ 截至 {end}，这份行情里没有退市股票，结果可能偏乐观。"
 report.no_delay:
   - "⚠️ With `delay` 0 it trades at the close that it has just seen, which nobody can do. Try `delay` 1."
   - "⚠️ `delay` 为 0，即按刚刚看到的收盘价成交，实际无法做到。请试试 `delay` 为 1。"
@@ -132,6 +132,7 @@ report.delisted:
 report.window: ["Window", "区间"]
 report.days: ["{start} to {end}, {days} days", "{start} 至 {end}，{days} 天"]
 report.universe: ["Universe", "股票池"]
+report.all_imported: ["All imported stocks", "导入的全部股票"]
 report.top_n: ["Top N", "Top N"]
 report.costs: ["Costs", "费率"]
 report.rates: ["{buy} to buy, {sell} to sell", "买入 {buy}，卖出 {sell}"]
@@ -233,6 +234,7 @@ figure.net_return: ["Net return", "净收益"]
 figure.benchmark_return: ["Benchmark", "基准收益"]
 figure.benchmark_sharpe: ["Benchmark Sharpe", "基准夏普比率"]
 figure.benchmark_drawdown: ["Benchmark drawdown", "基准最大回撤"]
+figure.gross_sharpe: ["Gross Sharpe", "毛夏普比率"]
 figure.net_excess: ["Net excess, geometric", "几何净超额收益"]
 figure.net_sharpe: ["Net Sharpe", "净夏普比率"]
 figure.max_drawdown: ["Max drawdown", "最大回撤"]

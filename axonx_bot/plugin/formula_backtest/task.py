@@ -24,7 +24,8 @@ NEEDS_PRICES = "source_tasks must name one finished import_prices Task, which gi
 class FormulaOutput(StockBacktestOutput):
     """Each mapping has a value for each Top N."""
 
-    prices_digest: str | None = None
+    prices_id: str | None = None
+    """This is the `digest` of the source, which is the same for the same prices."""
     survivors_only: bool = False
     unfilled_days: int = 0
     delisted_holdings: dict[str, int] = {}  # noqa: RUF012
@@ -52,7 +53,7 @@ class FormulaBacktest(BaseStockBacktestTask):
         metadata = read_metadata(self.source_task_dir(sources[0]) / "metadata.json")
         if not metadata["output_params"]["artifacts"].keys() >= set(ARTIFACTS):
             raise ValueError(NEEDS_PRICES)
-        self.state["prices_digest"] = metadata["output_params"].get("digest")
+        self.state["prices_id"] = metadata["output_params"].get("digest")
         paths = dict(zip(ARTIFACTS, pin_source_artifacts(self, sources[0], *ARTIFACTS), strict=True))
         self.state.update(input_paths=paths, input_revisions={key: file_revision(path) for key, path in paths.items()})
 
@@ -83,7 +84,7 @@ class FormulaBacktest(BaseStockBacktestTask):
         result.frames["signals"] = scored = result.frames["signals"].filter("is_model_candidate")
         weights = dict(result.frames["positions"].group_by("top_n").agg(pl.max("weight")).rows())
         self.state["findings"] = {
-            "prices_digest": self.state["prices_digest"],
+            "prices_id": self.state["prices_id"],
             "largest_weights": {str(top_n): weights.get(top_n, 0.0) for top_n in inputs.top_ns},
             "unfilled_days": unfilled_days(inputs, market, scored),
             "survivors_only": delistings.are_absent,

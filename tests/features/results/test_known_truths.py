@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from datetime import date
 from functools import partial
 
@@ -217,3 +218,16 @@ def test_the_excess_does_not_grow_with_the_market(yearly):
     net = 1.000687 * (1 + yearly) ** (1 / 252) - 1
     figures = figures_of([Day(date.min, net, 0.000687)] * 30 * 252, 252, 0)
     assert (figures.annual_excess, figures.net_excess) == pytest.approx((yearly, (1 + yearly) ** 30 - 1))
+
+
+async def test_each_excess_is_over_the_benchmark_shown_though_one_run_opens_later(reports, run):
+    quotes = market([[0.1, 0.1], [0.1, 0.1], *[[0.01 * (-1) ** day, 0.002] for day in range(70)]])
+    runs = [run("early", quotes, holding_days=99), run("late", quotes, quotes.filter(DAY > 1), holding_days=98)]
+
+    text, rows = await ranking(reports, runs)
+
+    benchmark = float(re.search(r"`universe` (-?[\d.]+)%", text)[1]) / 100
+    for row in rows:
+        net, excess = (float(row[name].rstrip("%")) / 100 for name in ("Net return", "Net excess, geometric"))
+        assert (1 + net) / (1 + benchmark) - 1 == pytest.approx(excess, abs=0.0002)
+        assert row["Gross Sharpe"] != "–"

@@ -32,7 +32,7 @@ async def test_a_chain_posts_its_children_and_its_backtest_and_the_agent_can_pos
     assert figures["Net return"] == f"{overall['top10_net_cumulative_return']:.2%}"
     assert chart.files[0].data.startswith(PNG)
     assert follow_up.content == "OK."
-    for measure in ("Net return", "Benchmark return (universe)", "Net excess over the benchmark", "RankIC, daily mean"):
+    for measure in ("Net return", "Benchmark return (universe)", "Net excess, annualised", "RankIC, daily mean"):
         assert f"{measure}: {figures[measure]}" in world.model.requests[-1].prompt
     assert f"<{STUDIO}/#local/runtime/task/{quote(chain)}|" in str(card.blocks)
     assert f"<{STUDIO}/#local/backtest/runs/{quote(backtest)}|" in str(report.blocks)

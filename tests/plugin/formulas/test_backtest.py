@@ -1,5 +1,6 @@
 """`formula_backtest` on markets whose truth is known, from the price file to the verdict."""
 
+from datetime import date
 from types import SimpleNamespace
 
 import numpy as np
@@ -139,7 +140,7 @@ def test_a_report_warns_of_ties_a_heavy_holding_and_a_delisting(market):
     prices = closes(A=[10, 10] + [120] * 10, B=[10] * 4, **dict.fromkeys("CDEF", [10] * 12))
     run = market(prices)("$close > 5", top_ns=[4, 6], **FREE)
     status = SimpleNamespace(input_params=run.input_params.model_dump(), output_params=run.output)
-    ties, delisted, heavy = of_formula(formula_run(status, 4), 4, Words("en"))
+    ties, delisted, heavy = of_formula(formula_run(status, 4), 4, date.max, Words("en"))
     assert "On 100% of the days" in ties and "quotes of 1 holding ended" in delisted and "grew to 80%" in heavy
     assert formula_run(status, 6).tied_share == 0
 
@@ -157,7 +158,9 @@ def test_a_report_warns_of_a_month_of_trading_on_windows_that_have_not_filled(ma
     run = market(closes(A=[30 + day % 3 for day in range(31)], B=[20] * 31))(formula, **inputs | {"top_ns": [1]})
     status = SimpleNamespace(input_params=run.input_params.model_dump(), output_params=run.output)
     assert run.output["unfilled_days"] == days
-    assert (f"first {days} days" in " ".join(of_formula(formula_run(status, 1), 1, Words("en")))) == (days > 21)
+    assert (f"first {days} days" in " ".join(of_formula(formula_run(status, 1), 1, date.max, Words("en")))) == (
+        days > 21
+    )
 
 
 @pytest.mark.parametrize(

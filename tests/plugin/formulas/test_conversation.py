@@ -46,8 +46,8 @@ async def test_a_formula_goes_from_its_card_to_a_verdict(bot, prices):
     report = await bot.shown(root, "Net Sharpe")
     assert LONG in report.content and "2015-03-02 to 2016-06-30" in report.content
     assert "trades at the close that it has just seen" in report.content
-    assert "no delisted stock" in report.content and "buying it back" not in report.content
-    assert "after 1 try" in report.content
+    assert "no delisted stock up to 2016-06-30" in report.content and "buying it back" not in report.content
+    assert "after 1 try" in report.content and "All imported stocks" in report.content
 
     # The same formula in another spelling is no new try, and the two others are.
     test = {"name": "test", "task": "formula_backtest", "sources": [PRICES], "sweep": {"formula": ["$low", "$high"]}}

@@ -42,7 +42,7 @@ because.no_variance:
   - "There is no variance to measure alpha by: the benchmark never moves, or the portfolio has no moves of its own."
   - "没有可用于衡量 Alpha 的方差：基准从不波动，或组合没有自身的波动。"
 
-verdict.winner: ["The first, {name}:", "第一名 {name}："]
+verdict.winner: ["The best, {name}:", "第一名 {name}："]
 verdict.more_suspects: ["🚩 And {count:,} more like that.", "🚩 另有 {count:,} 个同样可疑。"]
 verdict.unchecked: ["I could not check {count:,} for results that are too good to be true.", "有 {count:,} 个未能检查其结果是否好得不真实。"]
 verdict.on_holdout:

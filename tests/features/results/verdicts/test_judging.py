@@ -93,7 +93,7 @@ async def test_no_random_signal_passes_in_a_rising_market_and_a_true_edge_does(a
         {"verdict": "supported", "tries": tries},
     ]
     assert facts(ranking.figures) == {"verdict": "unproven", "tries": tries}
-    assert re.match(r"The first, `R\d+ random-", notices(ranking)[0].text.splitlines()[1])
+    assert re.match(r"The best, `R\d+ random-", notices(ranking)[0].text.splitlines()[1])
     assert all("It would need" in notices(verdict)[0].text for verdict in verdicts[:-1])
 
 
