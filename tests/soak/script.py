@@ -11,8 +11,9 @@ from tests.soak.searcher import TOOLS, Searcher, study_for
 
 MARK = re.compile(r"T\d+M\d+")
 FILLER = "The signal holds out of sample, and turnover stays within its budget.\n\n"
-# A direct message's threads are told of each other. `Request.text` is JSON, so its quotation marks are escaped.
+# A direct message's threads are told of each other's words and files. `Request.text` is JSON, so it has escapes.
 _DIRECT_PAST = re.compile(r'note=\\"earlier in this direct message.*?</quoted>')
+_ITS_FILES = re.compile(r"<file [^>]*not of this thread[^<]*")
 
 
 def thread_of(mark):
@@ -43,7 +44,8 @@ class Script:
         self._random, self.searcher = random.Random(seed), Searcher(seed)
 
     def __call__(self, request):
-        threads = sorted(set(map(thread_of, MARK.findall(_DIRECT_PAST.sub("", request.text)))))
+        text, has_past = _DIRECT_PAST.subn("", request.text)
+        threads = sorted(set(map(thread_of, MARK.findall(_ITS_FILES.sub("", text) if has_past else text))))
         if len(threads) > 1:
             self.mixed_sessions.append(f"one request to the model held messages of {threads}")
         if self.overloads:

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.soak import counts, plans, schedules, studies
-from tests.soak.script import Script
+from tests.soak.script import Script, file_for
 from tests.soak.soak import soak
 from tests.world import ALICE
 
@@ -275,8 +275,9 @@ async def test_the_soak_catches_a_broken_study_and_the_wrong_attachment(tmp_path
 
 async def test_the_soak_lets_a_direct_message_quote_its_past_but_catches_another_threads_mark(bot):
     script = bot.model.respond = Script(seed=1)
-    for text in ("look T0M0", "look T1M1"):
-        await bot.slack.say(ALICE, text, channel="DALICE")
+    for mark in ("T0M0", "T1M1"):
+        file = bot.slack.add_file("prices.csv", file_for(mark).encode(), "text/csv")
+        await bot.slack.say(ALICE, f"look {mark}", channel="DALICE", files=[file])
         await bot.quiet()
     assert "That answers T0M0." in bot.model.requests[-1].text
     assert script.mixed_sessions == []
