@@ -75,8 +75,7 @@ class JudgeBacktest(_Posting[_Backtest]):
 class CompareBacktests(_Posting[_Backtests]):
     name = "compare_backtests"
     description = (
-        "Rank finished backtests on the days they share, post one table and chart, and get the figures. "
-        "Pass every try, the poor ones too."
+        "Rank finished backtests on the days they share, post a table and chart, and get figures and differences."
     )
     arguments = _Backtests
 

@@ -82,7 +82,10 @@ class ScheduleKind(PlanKind):
         what = f"a plan of {counted(len(request.steps), 'Task')}, {literal(plan.title)}"
         status = _STANDING if request.status is StepState.STANDING else STATUSES[request.status]
         text = f"Request {request.id} ({what}, on the schedule {literal(Scheduling.of(when).arguments)}) {status}."
-        return f"{text} Its card gives the times as: {in_words(when.cron, Words('en'))}." if when.cron else text
+        english = Words("en")
+        if when.cron:
+            text += f" Its card gives the times as: {in_words(when.cron, english)}."
+        return "\n".join([text, *_watching_lines(when, request.state is RequestState.PENDING, english)])
 
     def card(self, request: Request, is_copy: bool) -> Card:
         card, schedule = super().card(request, is_copy), self._schedules.of_request(request.id)

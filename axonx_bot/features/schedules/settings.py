@@ -14,7 +14,7 @@ from axonx_bot.store.requests import Content
 
 _AFTER_TASK = "Fire on each success of this Task, by anyone. That run is no source."
 _WHEN = "Only if asked to repeat. Give cron or after_task. Only {date} in a text input varies: that day, as YYYYMMDD."
-_NOTIFY_IF = "Ping only if its backtest meets this. 5% is 0.05."
+_NOTIFY_IF = "Ping only if its backtest meets this. A 5% drawdown is -0.05."
 
 Figure = Literal["net_sharpe", "net_return", "net_excess", "max_drawdown", "volatility", "rank_ic"]
 

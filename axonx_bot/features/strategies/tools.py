@@ -17,9 +17,11 @@ from axonx_bot.features.strategies.tracking import TrackArguments, Tracker
 from axonx_bot.gate.kinds import Asker
 from axonx_bot.store.outbox import Notice
 from axonx_bot.support.refusals import Refusal
+from axonx_bot.support.text import literal, shorten
 from axonx_bot.wording import Words
 
 MOST_LISTED = 40
+MAX_FORMULA = 120
 _ENGLISH = Words("en")
 _NEXT = "use_strategy can reproduce or track it, or write it up (memo). compare_backtests shows how a run differs."
 
@@ -41,7 +43,7 @@ class _Use(TrackArguments, _Choice):
 
 class SaveStrategy(OwnTool[_Save]):
     name = "save_strategy"
-    description = "Keep a backtest under a name that tools take."
+    description = "Name a backtest and keep it. No card; removable."
     arguments = _Save
     job = "preview_file"
 
@@ -117,7 +119,10 @@ class UseStrategy(OwnTool[_Use]):
 
 
 async def _row(context: Context, strategy: Strategy) -> str:
-    return StrategyList(context).row(strategy, await context.slack.directory.name(strategy.owner), _ENGLISH)
+    """A name can mislead, so the formula stands beside it."""
+    row = StrategyList(context).row(strategy, await context.slack.directory.name(strategy.owner), _ENGLISH)
+    formula = strategy.recipe[-1].inputs.get("formula")
+    return f"{row} · formula {shorten(literal(formula), MAX_FORMULA)}" if formula else row
 
 
 async def _described(context: Context, strategy: Strategy) -> str:

@@ -40,7 +40,9 @@ async def test_its_owner_is_told_of_the_days_that_came_after_it_was_saved(bot, a
     await command(bot, "save live R2 top_n=5")
 
     asked = {"name": "live", "action": "track", "notify_if": "60-day Sharpe under 100", "thread": root}
-    assert "Every Monday to Friday" in (await bot.use("use_strategy", **asked))[1]
+    assert ' · formula "' in (await bot.use("use_strategy", thread=root))[1]
+    _, told = await bot.use("use_strategy", **asked)
+    assert "Every Monday to Friday" in told and "It is first checked once 60" in told
     await bot.shown(root, "something else must add the new days")
     await bot.use("use_strategy", cron=daily(bot)["cron"], **asked)
     card = bot.cards(root)[-1]
