@@ -17,7 +17,8 @@ async def test_a_turn_stops_at_its_cap_and_the_next_has_its_own(world, settings)
     world.model.on("loop", *[LOOK] * 30)
     root = await world.ask("loop")
     assert "reached its spending cap of $0.03" in world.transcript()
-    assert 0.03 <= world.store.turns.get(1).cost_usd < 0.04
+    cost = world.store.turns.get(1).cost_usd
+    assert cost - cost / len(world.model.requests) < 0.03 <= cost
 
     world.model.on("short", LOOK, "Fine.")
     for _ in range(2):

@@ -216,7 +216,7 @@ async def test_files_and_queries_come_out_of_the_askers_own_share(bot, research,
     bot.model.on("count these", Step(calls=[("query_tables", query)]))
     await bot.ask("count these", files=[bot.slack.add_file("a.txt", b"12345678", "text/plain")])
 
-    assert served == [("as_text", ALICE), ("select", ALICE)]
+    assert served == [("read_file", ALICE), ("select", ALICE)]
 
 
 def test_a_line_puts_axonxs_dates_in_order_and_leaves_gaps():
