@@ -154,6 +154,11 @@ class AgentComponent:
         return self._settings.file.spending.prices
 
     @property
+    def model(self) -> str:
+        """This is empty where the CLI chooses."""
+        return self._options.model or self._options.env.get("ANTHROPIC_MODEL", "")
+
+    @property
     def max_requests(self) -> int:
         """Limits one turn's requests. The SDK's `max_turns` counts the same thing, and the lower one holds."""
         ours = self._settings.file.turns.max_requests

@@ -13,6 +13,7 @@ from contextlib import asynccontextmanager, suppress
 from axonx_bot.agent.bridge import ToolSpec
 from axonx_bot.agent.component import AgentComponent, Role
 from axonx_bot.agent.config import WHERE
+from axonx_bot.agent.prices import cost_usd
 from axonx_bot.agent.session import Broken, Session
 from axonx_bot.settings import BotFile
 from axonx_bot.store import Store
@@ -44,6 +45,9 @@ class Pool:
         self._closing: dict[Session, asyncio.Task[None]] = {}
         self._alive: set[Session] = set()  # A session is here from before its process starts until it has ended.
         self._wake = asyncio.Event()
+
+    def price(self, input_tokens: int, output_tokens: int) -> float:
+        return cost_usd(self._component.model, self._component.prices, input_tokens, output_tokens)
 
     def end_survivors(self) -> None:
         for process in self._store.processes.all():

@@ -22,8 +22,9 @@ from axonx_bot.features.results.verdicts.judgement import Judgement, judge_run, 
 from axonx_bot.features.results.verdicts.likeness import daily_alphas
 from axonx_bot.features.results.verdicts.sheet import led_by_verdict, what_is_needed
 from axonx_bot.features.results.verdicts.verdict import Reason, Word, judge
+from axonx_bot.features.studies.briefing import Results
 from axonx_bot.features.studies.cards import has_opened, ran, source_cautions
-from axonx_bot.features.studies.figures import best, score_of
+from axonx_bot.features.studies.figures import best, ranked, score_of
 from axonx_bot.features.studies.grant import Approved
 from axonx_bot.features.studies.scoring import leave_unfinished, read_backtest
 from axonx_bot.features.studies.store import Ending, Score, Studies, Study, Trial
@@ -32,6 +33,8 @@ from axonx_bot.store.requests import Request
 from axonx_bot.support.text import csv_cell, literal
 from axonx_bot.wording import Words
 
+MAX_TOLD = 10
+"""The thread's agent is given the figures of this many trials."""
 _ENGLISH = Words("en")
 _WHY = {
     Ending.FINISHED: "study.why_finished",
@@ -61,7 +64,9 @@ class Endings:
         """Whoever judges a holdout later is given the same cautions as the study's ending."""
         holdout = Holdouts(self._store).of_run(judgement.run.ref) if judgement.holdout_from else None
         study = Studies(self._store).of_holdout(holdout.request_id) if holdout else None
-        return lambda words: source_cautions(study.data, words) if study else []
+        formula = judgement.backtest.formula
+        said = self._words("prices.survivors") if formula and formula.survivors_only else ""  # The run says so itself.
+        return lambda words: [line for line in source_cautions(study.data, words) if line != said] if study else []
 
     async def with_verdict(self, study: Approved, holdout: Request) -> None:
         row, chosen, context = study.row, study.candidate, self._context
@@ -99,7 +104,7 @@ class Endings:
             lines = [words("study.stopped" if row.stopped_by else otherwise, number=study.id), _summary(study, words)]
             if not shown and not row.is_cut_short:
                 lines.append(words("study.none_scored"))
-            lines.append(words("study.no_verdict" if has_opened(study.holdout) else "study.unopened"))
+            lines.append(words(_why_no_verdict(study.holdout)))
             if any(map(_is_running, self._store.requests.open_parts(study.id))):
                 lines.append(words("study.run_on"))
             if shown:
@@ -144,24 +149,44 @@ class Endings:
                 return
             store.outbox.notice(thread_id, f"study-{study.id}", replace(notice, mention=[owner]))
             post_report(store, thread_id, f"study-{study.id}", Report([*after, *table]))
-            notes = f"\nThe search's last notes: {seen.notes}" if seen.notes else ""
-            told = f"The study of request {study.id} has ended, and its result is posted. find_runs lists its trials."
-            store.inbox.add_news(thread_id, owner, told, quoted=news + notes)
+            told = f"The study of request {study.id} has ended, and its result is posted, with a CSV of its trials."
+            notes = f"The search's last notes: {seen.notes}" if seen.notes else ""
+            heard = "\n".join(filter(None, [news, *self._best_trials(study), notes]))
+            store.inbox.add_news(thread_id, owner, told, quoted=heard)
+
+    def _best_trials(self, study: Approved) -> list[str]:
+        trials, results, names = ranked(study.trials)[:MAX_TOLD], Results(study), self._run_names(study)
+        lines = [f"{names[trial.id]} {results.line(trial, 300)}".lstrip() for trial in trials]
+        return [f"The best {len(trials)} of {len(study.trials)} trials, on the search period:", *lines] if lines else []
+
+    def _run_names(self, study: Approved) -> dict[int, str]:
+        """Each trial's ID has the short name of its run, which is empty if it had none."""
+        trials, names = study.trials, {}
+        requests = {id: self._store.requests.get(id) for id in {trial.request_id for trial in trials}}
+        for trial in trials:
+            request = requests[trial.request_id]
+            run = request.runs.get(request.steps[trial.place].id)
+            names[trial.id] = run.short_name if run else ""
+        return names
 
     def _csv(self, study: Approved) -> bytes:
         """Its figures are those of the search period. A byte order mark keeps Excel from misreading Chinese."""
         names, trials, chosen = list(study.terms.trial.vary), study.trials, study.row.chosen
-        requests = {id: self._store.requests.get(id) for id in {trial.request_id for trial in trials}}
+        runs = self._run_names(study)
         rows: list[list[object]] = [["trial", "run", "state", "chosen", *names, *_CSV_FIGURES, "error"]]
         for trial in trials:
-            request = requests[trial.request_id]
-            run = request.runs.get(request.steps[trial.place].id)
-            start = [trial.number, run.short_name if run else "", trial.state, "yes" if trial.number == chosen else ""]
+            start = [trial.number, runs[trial.id], trial.state, "yes" if trial.number == chosen else ""]
             inputs = [literal(one) if isinstance(one, list | dict) else one for one in map(trial.inputs.get, names)]
             rows.append([*start, *inputs, *(getattr(trial.figures, name, None) for name in _CSV_FIGURES), trial.error])
         text = io.StringIO()
         csv.writer(text).writerows(map(csv_cell, row) for row in rows)
         return text.getvalue().encode("utf-8-sig")
+
+
+def _why_no_verdict(holdout: Request | None) -> str:
+    if not (holdout and has_opened(holdout)):
+        return "study.unopened"
+    return "study.no_verdict" if holdout.runs else "study.maybe_opened"
 
 
 def _is_running(request: Request) -> bool:

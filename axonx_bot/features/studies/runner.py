@@ -14,6 +14,7 @@ from axonx_bot.features.studies.sources import read_data
 from axonx_bot.features.studies.store import Ending, Studies, StudyState
 from axonx_bot.gate.access import LookupFailed
 from axonx_bot.service import ErrorAnswer, RunRef, ServiceError, Status
+from axonx_bot.store.faults import CannotWrite
 from axonx_bot.support.refusals import Refusal
 from axonx_bot.support.text import shorten
 from axonx_bot.support.workers import Backoff, Lanes
@@ -42,8 +43,10 @@ class Runner:
         try:
             before = (study := Approved(self._context, id)).row
             await self._advance(study)
-        except Exception:
+        except Exception as error:
             self._seen_at.pop(id, None)  # It stays due, so that Lanes can lengthen its pauses.
+            if not isinstance(error, Backoff | CannotWrite):
+                Approved(self._context, id).note_trouble(self._words("study.own_fault"))
             raise
         if study.row == before:
             await asyncio.sleep(REST_SECONDS)

@@ -4,11 +4,11 @@ import asyncio
 import logging
 import time
 
-from axonx_bot.agent import Broken, Failure, Listener, Prompt, Result, Role, Usage
-from axonx_bot.conversation.context import usage_counter
+from axonx_bot.agent import Broken, Failure, Prompt, Result, Role
 from axonx_bot.conversation.queue import DAY
 from axonx_bot.features import Context
 from axonx_bot.features.studies import briefing
+from axonx_bot.features.studies.costs import TurnCost
 from axonx_bot.features.studies.grant import Approved
 from axonx_bot.features.studies.store import Ending, Studies
 from axonx_bot.features.studies.tools import FINISH_STUDY, RUN_TRIALS, SearchTools
@@ -72,25 +72,17 @@ class Search:
     async def _ask(self, study: Approved, tools: SearchTools) -> Result:
         pool, role = self._context.pool, Role(briefing.SYSTEM_PROMPT, study.max_cost - study.row.cost_usd)
         assert pool
-        listener = Listener(on_usage=lambda usage: self._count(study, usage))
+        message = briefing.message(study)
+        cost = TurnCost(study, pool.price, len(role.system_prompt + message))
         try:
             async with (
                 asyncio.timeout(self._context.settings.file.turns.timeout),
                 pool.apart(role, [RUN_TRIALS, FINISH_STUDY]) as session,
             ):
-                return await session.ask(Prompt(briefing.message(study)), tools, listener)
+                return await session.ask(Prompt(message), tools, cost.listener)
         except (Broken, TimeoutError) as error:
             log.warning("A turn of study %d broke off: %r", study.id, error)
             return Result(failure=Failure.BROKEN, error=self._words("study.broke_off"))
-
-    def _count(self, study: Approved, usage: Usage) -> None:
-        """The cost is the study's, and also the thread's and the day's."""
-        if usage.input_tokens or usage.cost_usd:
-            store, approval = self._store, study.approval
-            with store.write():
-                Studies(store).add_cost(study.id, usage.cost_usd)
-                usage_counter(store, store.turns.add_aside(approval.thread_id, approval.requesters[0]))(usage)
-                study.redraw(urgent=False)
 
     def _trouble(self, result: Result, tools: SearchTools) -> str:
         if tools.is_slack_silent:

@@ -91,6 +91,7 @@ study.no_room:
 study.model_down: ["The model does not answer, and I keep trying: {error}", "模型没有响应，我会继续尝试：{error}"]
 study.broke_off: ["its turn broke off", "本轮中断"]
 study.axonx_down: ["AxonX does not answer, and I keep trying: {error}", "AxonX 没有响应，我会继续尝试：{error}"]
+study.own_fault: ["I met a fault of my own, which is in my log, and I keep trying.", "我遇到了自身的故障（详见日志），会继续尝试。"]
 study.day_cap:
   - "Today's limit on the model's cost is reached. The search goes on after midnight UTC."
   - "今天的模型费用已达上限。搜索将在 UTC 零点后继续。"
@@ -123,6 +124,9 @@ study.unopened: ["🔒 The holdout was not opened, so there is no verdict.", "�
 study.no_verdict:
   - "The run on the whole period was sent, but gave no verdict. It counts as an opening of the holdout all the same."
   - "整个期间的运行已发送，但未能得出判定。这仍然算作开启过一次留出期。"
+study.maybe_opened:
+  - "The run on the whole period may have been sent, and gave no verdict. It counts as an opening of the holdout all the same."
+  - "整个期间的运行可能已发送，但未能得出判定。这仍然算作开启过一次留出期。"
 study.unjudged: ["Its candidate, below, was trial {number}.", "它的候选是试验 {number}，见下。"]
 study.run_on: ["Tasks that had started run on.", "已经开始的任务会继续运行。"]
 study.chosen_best:

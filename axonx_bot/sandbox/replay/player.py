@@ -34,6 +34,7 @@ from axonx_bot.store import Store
 from axonx_bot.support.text import well_formed
 
 PATIENCE_SECONDS = 120
+NO_SEARCH = "a study's search is not recorded, so here it runs no trial, and all that follows from it differs"
 
 
 @dataclass
@@ -77,6 +78,7 @@ class Player:
             self._store = stack.enter_context(Store.read_only(self._axonx.workspace / "agent" / "slack-bot.sqlite3"))
             self._acts = Acts(self._slack, self._store, self._header.last_request)
             await self._play_all()
+            self._outcome.notes += [NO_SEARCH] if self._answers.has_searched else []
             self._outcome.transcript = well_formed(steady(transcript(self._slack)))
         return self._outcome
 

@@ -59,6 +59,7 @@ class Answers:
         self._lines = lines
         self._labels = [line for line in lines if isinstance(line, Label)]
         self.by_line = {line.number: Answer(line) for line in lines if isinstance(line, Model)}
+        self.has_searched = False
         self.playing = 0
         """The number of the line that was last begun."""
 
@@ -79,6 +80,9 @@ class Answers:
             return Step(error=(400, "The recording has an error here."))
         if request.is_summary:
             return Step("<summary>The earlier turns.</summary>")
+        if request.is_search:  # It must not take a reply that was recorded for a thread.
+            self.has_searched = True
+            return Step(NO_REPLY)
         answer = self._answer_to(_comparable(request.prompt))
         return answer.step(request.position) if answer else Step(NO_REPLY)
 

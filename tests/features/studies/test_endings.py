@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from axonx_bot.features.studies import requests, search
+from axonx_bot.features.studies import requests, runner, search
 from axonx_bot.sandbox.model import Step, call
 from tests.features.plans.common import mentions
 from tests.features.studies.common import (
@@ -210,3 +210,64 @@ async def test_stop_keeps_the_holdout_sealed_while_its_run_waits_for_axonx(world
     assert "was not opened" in message.content and "holding_days: 1" in message.content and not openings(proxy)
     _, second = await world.propose("submit_study", **study())
     assert "0 studies have opened" in second.content
+
+
+@pytest.mark.slow
+async def test_the_days_cap_pauses_the_search_until_midnight(world):
+    await world.start(spending={"per_day_usd": 0.001})
+    root, card = await begin(world, deadline="72h")
+    await shows(world, card, "The search goes on after midnight UTC")
+    assert not searches(world) and "Stop" in card.buttons
+    world.advance(86400)
+    await ending(world, root)
+    assert len(searches(world)) == 1 and "midnight" not in card.content
+
+
+@pytest.mark.slow
+async def test_a_study_whose_thread_is_deleted_sends_its_verdict_to_its_owner(world):
+    await world.start()
+    on_turn(world, 0, holding(1), "Wait.")
+    keep_busy(world, 1, hold := asyncio.Event())
+    root, _ = await begin(world)
+    await world.until(lambda: len(searches(world)) == 2)
+    for message in [*world.slack.replies(root), root]:
+        await world.slack.delete(message)
+    await world.until(lambda: world.store.threads.get(1).deleted)
+    hold.set()
+    await world.until(lambda: row(world).state == "ended")
+    await world.quiet(tasks=True)
+    [message] = [one for one in world.slack.messages.values() if "study 1 has ended" in one.text]
+    assert message.channel.startswith("D") and not message.buttons
+    assert "holdout alone" in message.content and "holding_days: 1" in message.content
+
+
+@pytest.mark.slow
+async def test_giving_up_on_a_holdout_that_may_have_run_ends_the_study_and_opens_no_second(world, proxy):
+    await world.start()
+    on_turn(world, 0, holding(1), "Wait.")
+    keep_busy(world, 1, hold := asyncio.Event())
+    root, card = await begin(world)
+    await world.until(lambda: len(searches(world)) == 2)
+    proxy.outage = lambda *_: openings(proxy) and 503
+    hold.set()
+    await world.until(lambda: "Give up" in card.buttons)
+    assert "Stop" not in card.buttons
+    await world.click(ALICE, card, "Give up")
+    await world.shown(root, "has ended")
+    proxy.outage = lambda *_: None
+    message = await ending(world, root)
+    assert "may have been sent" in message.content and "holding_days: 1" in message.content
+    assert len(openings(proxy)) == 1 and not {"Stop", "Give up"} & set(card.buttons)
+    _, second = await world.propose("submit_study", **study())
+    assert "1 study has opened" in second.content
+
+
+@pytest.mark.slow
+async def test_a_fault_of_the_bots_own_shows_on_the_board_until_it_passes(world, monkeypatch):
+    await world.start()
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "read_data", None)
+        root, card = await begin(world)
+        await shows(world, card, "a fault of my own")
+    await ending(world, root)
+    assert "a fault of my own" not in card.content

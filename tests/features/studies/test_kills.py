@@ -5,7 +5,18 @@ import asyncio
 import pytest
 
 from axonx_bot.sandbox.model import Step, call
-from tests.features.studies.common import answers, ending, holding, on_turn, openings, row, states, study
+from tests.features.studies.common import (
+    answers,
+    begin,
+    ending,
+    holding,
+    on_turn,
+    openings,
+    row,
+    searches,
+    states,
+    study,
+)
 from tests.features.tasks.helpers import files
 from tests.gate.common import events
 from tests.world import ALICE
@@ -51,3 +62,14 @@ async def test_a_study_that_is_killed_in_each_stage_runs_each_trial_once_and_ope
     assert [one.get("holding_days") for one in proxy.received["submit"]] == [None, 1, 2, 2]
     assert len(openings(proxy)) == events(world).count("holdout_opened") == 1
     assert row(world).verdict and len(files(world, root)) == 2
+
+
+async def test_a_turn_that_is_killed_still_counts_against_the_cost(world):
+    await world.spawn(studies={"max_cost": 0.001})
+    on_turn(world, 0, Step(["Let me ", "think."], hold=asyncio.Event()))
+    root, _ = await begin(world)
+    await world.until(lambda: searches(world) and row(world).cost_usd)
+    await world.process.kill()
+    await world.spawn()
+    assert "The limit on cost ended the search" in (await ending(world, root)).content and len(searches(world)) == 1
+    assert world.store.turns.cost_since(0) == pytest.approx(world.store.turns.get(1).cost_usd + row(world).cost_usd)

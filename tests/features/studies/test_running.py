@@ -4,14 +4,13 @@ import json
 
 from axonx_bot.sandbox.model import Step, call
 from axonx_bot.sandbox.prices import synthetic_prices
-from axonx_bot.wording import Words
 from tests.features.plans.common import mentions
 from tests.features.studies.common import answers, ending, is_search, on_turn, openings, searches, table
 from tests.features.tasks.helpers import files
 from tests.gate.common import events
 from tests.world import ALICE
 
-SURVIVORS = Words("en")("prices.survivors")
+SURVIVORS = "hold no delisted stock"
 REVERSAL, NOISE = "Ref($close, 5) / $close", "Std($volume, 5)"
 
 
@@ -68,6 +67,7 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
             text for text in ("pineapple", "2016-0", "20160226", "prices.csv") if text in json.dumps(request.body)
         ]
         assert request.position or [one["role"] for one in request.body["messages"]].count("user") == 1
+    assert "from 2015-01-" in told and "Top 5, benchmark " in told
     assert "fields: open, high, low, close, volume" in told and "Qlib's notation" in told
 
     _, *trials, last = proxy.received["submit"]
@@ -79,6 +79,7 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
     assert (
         "held up on the holdout" in message.content and REVERSAL in message.content and "2015-07-01" in message.content
     )
+    assert "Every stock lasts" not in message.content
     assert SURVIVORS in message.content and not [r for r in searches(world) if "delisted" in r.prompt]
     assert mentions(world, root) == [message.content] and world.cards(root) == [card]
     assert not [m for channel in ("CALERTS", "CRESEARCH") for m in world.slack.channel(channel) if m.is_bot]
@@ -90,9 +91,10 @@ async def test_a_price_file_and_one_approval_give_a_verdict_on_dates_that_the_se
     holdout = f"backtest#formula_backtest#{last['task_name']}"
     _, verdict = await world.use("judge_backtest", thread=root, task_id=holdout)
     assert "verdict: supported\ntries: 1" in verdict and "holdout alone" in verdict
-    assert "It is the simplest." in world.model.requests[-1].text
+    news = world.model.requests[-1].text
+    assert "It is the simplest." in news and "The best 4 of 4 trials" in news and f"{rows[1]['run']} trial 2 " in news
     _, verdict = await world.use("judge_backtest", thread=root, task_id=rows[1]["run"])
-    assert "tries: 3" in verdict
+    assert "tries: 3\n(A try is" in verdict and SURVIVORS in verdict
     _, saved = await world.use("save_strategy", thread=root, name="reversal", task_id=holdout)
     assert "after 1 try: ✅ *Supported.* Top 5, holdout 2015-07-01 to" in saved
     assert 'file: "attachment:prices.csv"' in saved and REVERSAL in saved and "⚠️" not in saved

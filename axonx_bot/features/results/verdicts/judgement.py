@@ -32,6 +32,10 @@ class Judgement:
     """If true, other backtests had covered the holdout before it was opened, so all the desk's tries there count."""
 
     @property
+    def is_blind(self) -> bool:
+        return bool(self.holdout_from) and not self.was_seen
+
+    @property
     def judged(self) -> Backtest:
         """Gives the part of the backtest that the verdict is on."""
         days = self.backtest.days

@@ -7,7 +7,7 @@ import numpy as np
 
 from axonx_bot.features import Lines
 from axonx_bot.features.results.backtest import Backtest
-from axonx_bot.features.results.cautions import staleness
+from axonx_bot.features.results.cautions import of_formula, staleness
 from axonx_bot.features.results.chart import Chart
 from axonx_bot.features.results.figures import mean
 from axonx_bot.features.results.sheet import NONE, Sheet, Sheets, decimal, percent, quoted
@@ -25,6 +25,7 @@ from axonx_bot.features.results.verdicts.verdict import (
 from axonx_bot.support.outline import Clean, one_line
 from axonx_bot.wording import Words
 
+WHAT_TRIES_ARE = "(A try is one Top N of a strategy that anyone has backtested on most of these dates, on any data.)"
 MOST_YEARS = 100
 BUTTON_CHARACTERS = 2000
 """Slack would refuse the whole report for a longer value, which only a huge name of a benchmark can make."""
@@ -61,6 +62,8 @@ def verdict_sheets(judgement: Judgement, clean: Clean, remarks: Lines = lambda _
             lines.append(words("verdict.partial", count=tries.partial))
         if backtest.incomplete:
             lines.append(words("report.incomplete"))
+        if backtest.formula:
+            lines += of_formula(backtest.formula, backtest.top_n, days[-1].date, words)
         lines += remarks(words)
         if not evidence:
             return [Sheet(run.ref, lines, facts=_facts(judgement))]
@@ -104,8 +107,9 @@ def with_reason(verdict: Verdict, words: Words) -> str:
 
 
 def _facts(judgement: Judgement) -> list[str]:
-    """Programs read these two lines in a tool's result, so they are never translated or reworded."""
-    return [f"verdict: {judgement.verdict.word}", f"tries: {judgement.tries.count}"]
+    """Programs read the first two lines in a tool's result, so they are never translated or reworded."""
+    meaning = [] if judgement.is_blind or judgement.tries.count == 1 else [WHAT_TRIES_ARE]
+    return [f"verdict: {judgement.verdict.word}", f"tries: {judgement.tries.count}", *meaning]
 
 
 def what_is_needed(verdict: Verdict, words: Words) -> str:
@@ -117,12 +121,11 @@ def what_is_needed(verdict: Verdict, words: Words) -> str:
 
 def _table(judgement: Judgement, evidence: Evidence, words: Words, clean: Clean) -> list[tuple[str, str]]:
     verdict, benchmark = judgement.verdict, one_line(judgement.backtest.benchmark_name or NONE, 40, clean)
-    is_blind = judgement.holdout_from and not judgement.was_seen
     return [
         (words("report.measure"), words("report.value")),
         (words("verdict.row_alpha", name=benchmark), percent(evidence.alpha)),
         (words("verdict.row_t"), decimal(evidence.regression.t_value, 2)),
-        (words("verdict.row_openings" if is_blind else "verdict.row_tries"), str(verdict.tries)),
+        (words("verdict.row_openings" if judgement.is_blind else "verdict.row_tries"), str(verdict.tries)),
         (words("verdict.row_required"), decimal(verdict.required_t, 2)),
         (words("verdict.row_beta"), decimal(evidence.regression.beta, 2)),
         (words("verdict.row_ratio"), decimal(evidence.information_ratio, 2)),
