@@ -14,7 +14,7 @@ command.asked: ["{user} asks to {job} {task}", "{user} 申请 {job} {task}"]
 command.cannot_post:
   - "I cannot post the card here ({error}). Invite me to the channel, then try again."
   - "无法在这里发出卡片（{error}）。请先邀请我加入频道再重试。"
-command.help_target: ["Add `target=ADDRESS` to choose a machine.", "加上 `target=地址` 可以指定机器。"]
+command.help_target: ["An ID is a Task ID or a short name such as `R41`. Add `target=ADDRESS` to choose a machine.", "ID 可以是任务 ID，也可以是 `R41` 这样的简称。加上 `target=地址` 可以指定机器。"]
 
 list.more: ["and {count} more", "另有 {count} 项"]
 list.silent: ["⚠️ {machine} did not answer.", "⚠️ {machine} 没有响应。"]
