@@ -60,7 +60,7 @@ control.forget_all_where:
   - "没有删除任何内容。要删除我们所有的私信话题，请在话题之外说 `忘记`，我会请你确认。"
 control.forget_nothing: ["I have no stored text of our direct messages to delete.", "我没有保存我们私信的文字，无需删除。"]
 control.help_main_box:
-  - "Just type here. Each line starts a thread. For a backtest and its verdict, attach a price file and describe the idea. I read the workspace freely, and nothing is submitted or cancelled until a person presses Approve.\n• `stop` interrupts all my answers here. It never cancels a Task.\n• `forget` deletes the sessions, stored text and files of all our direct threads, but not the audit trail. I ask you to confirm first. Inside a thread, it deletes only that one.\n• `mute`, inside a thread, keeps me quiet there until I am mentioned again.\n• `trace` shows the steps of my last turn.\n• `/axonx help` lists the commands that need no model."
+  - "Just type here. Each line starts a thread. For a backtest and its verdict, attach a price file and describe the idea. I read the workspace freely, and nothing is submitted or cancelled until a person presses Approve.\n• `stop` interrupts all my answers here. It never cancels a Task.\n• `forget` deletes the sessions, files and stored text of all our direct threads, but not the audit trail. I ask you to confirm first. Inside a thread, it deletes only that one.\n• `mute`, inside a thread, keeps me quiet there until I am mentioned again.\n• `trace` shows the steps of my last turn.\n• `/axonx help` lists the commands that need no model."
   - "直接在这里输入即可，每条消息开启一个话题。想检验一个想法，附上价格文件并描述它即可。我可以随时查看工作区，但提交和取消都要有人点“批准”才会执行。\n• `停止`：打断我在这里的所有回复，不会取消任务。\n• `忘记`：删除我们所有私信话题的会话、已保存的文字和文件，审计记录除外；我会先请你确认。在话题里说，则只删除那个话题。\n• `静音`：在话题里说，在再次被 @ 之前我不在那里发言。\n• `追踪`：显示我上一轮的步骤。\n• `/axonx help`：列出不经过模型的命令。"
 control.forget_copies:
   - "Later threads here may have been told of this one. To delete those too, say `forget` outside any thread."
@@ -72,7 +72,7 @@ control.forget_busy:
   - "I am still answering here. Say `stop` or wait, then say `forget` again."
   - "我还在回复。请先说 `停止` 或稍等，再说 `忘记`。"
 control.help:
-  - "Mention me or send me a direct message, then just reply in the thread. For a backtest and its verdict, attach a price file and describe the idea. I read the workspace freely, and nothing is submitted or cancelled until a person presses Approve.\n• `stop` interrupts my answer. It never cancels a Task.\n• `mute` keeps me quiet here until I am mentioned again.\n• `forget` deletes this thread's session, stored text and files, but not the audit trail.\n• `trace` shows the steps of my last turn.\n• `/axonx help` lists the commands that need no model."
+  - "Mention me or send me a direct message, then just reply in the thread. For a backtest and its verdict, attach a price file and describe the idea. I read the workspace freely, and nothing is submitted or cancelled until a person presses Approve.\n• `stop` interrupts my answer. It never cancels a Task.\n• `mute` keeps me quiet here until I am mentioned again.\n• `forget` deletes this thread's session, files and stored text, but not the audit trail.\n• `trace` shows the steps of my last turn.\n• `/axonx help` lists the commands that need no model."
   - "@ 我或私信我，之后直接在话题里回复即可。想检验一个想法，附上价格文件并描述它即可。我可以随时查看工作区，但提交和取消都要有人点“批准”才会执行。\n• `停止`：打断我的回复，不会取消任务。\n• `静音`：在再次被 @ 之前，我不在这里发言。\n• `忘记`：删除本话题的会话、已保存的文字和文件，审计记录除外。\n• `追踪`：显示我上一轮的步骤。\n• `/axonx help`：列出不经过模型的命令。"
 control.forget_later:
   - "Another program, such as a backup, is reading the database, so traces stay in its files until that ends; I will then wipe them."
