@@ -6,8 +6,8 @@ Below, D is the run's `annualization_days` and r is its `annual_risk_free_rate`.
 
 - The net return compounds the returns after costs. Its annualised form raises that growth to the power of D / days.
 - The benchmark's figures are computed as the strategy's are, on the days that the benchmark has.
-- The net excess is geometric: the strategy's growth on those same days over the benchmark's, less 1. Studio subtracts
-  the two returns, which over many years can read +1,700% for a near tie, or less than -100%.
+- The net excess is the net return on those same days, less the benchmark's return, as in Studio. Over many years it
+  can read +1,700% for a near tie, so its annualised form is geometric: from the one growth divided by the other.
 - Volatility is the sample deviation times the root of D.
 - The net Sharpe ratio is (mean - daily r) / sample deviation times the root of D, where daily r is (1 + r)^(1/D) - 1.
 - RankIC and turnover are the means of the daily values.
@@ -68,7 +68,8 @@ def figures_of(days: Sequence[Day], days_a_year: float, risk_free_rate: float | 
     benchmark_returns = [day.benchmark_return or 0.0 for day in matched]
     benchmark = compound(benchmark_returns)
     gross = [day.gross_return for day in days if day.gross_return is not None]
-    relative = compound(day.net_return for day in matched)[-1] / benchmark[-1] if matched and benchmark[-1] else None
+    beside_benchmark = compound(day.net_return for day in matched)
+    relative = beside_benchmark[-1] / benchmark[-1] if matched and benchmark[-1] else None
 
     def annualised(growth: float | None, count: int) -> float | None:
         return math.pow(growth, days_a_year / count) - 1 if is_long and growth is not None and growth > 0 else None
@@ -93,7 +94,7 @@ def figures_of(days: Sequence[Day], days_a_year: float, risk_free_rate: float | 
         benchmark_return=benchmark[-1] - 1 if matched else None,
         benchmark_sharpe=sharpe(benchmark_returns),
         benchmark_drawdown=min(drawdowns(benchmark)) if matched else None,
-        net_excess=None if relative is None else relative - 1,
+        net_excess=beside_benchmark[-1] - benchmark[-1] if matched else None,
         annual_excess=annualised(relative, len(matched)),
     )
 

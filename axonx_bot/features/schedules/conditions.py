@@ -22,7 +22,7 @@ _SPELLINGS = {
 }
 _CHINESE = {
     "净?夏普(比率)?": "sharpe",
-    "(几何)?净?超额(收益)?": "excess",
+    "净?超额(收益)?": "excess",
     "净?收益率?": "return",
     "(最大)?回撤": "drawdown",
     "(年化)?波动率": "volatility",

@@ -162,7 +162,7 @@ condition.hint:
   - "例如 60-day net_sharpe below 0.8，或 20-day net_return above 5%。指标：{figures}。留空则每次触发都提醒。"
 conditionfigure.net_sharpe: ["net Sharpe", "净夏普比率"]
 conditionfigure.net_return: ["net return", "净收益"]
-conditionfigure.net_excess: ["geometric net excess over the benchmark", "相对基准的几何净超额收益"]
+conditionfigure.net_excess: ["net excess over the benchmark", "相对基准的净超额收益"]
 conditionfigure.max_drawdown: ["maximum drawdown", "最大回撤"]
 conditionfigure.volatility: ["annualised volatility", "年化波动率"]
 conditionfigure.rank_ic: ["mean RankIC", "RankIC 均值"]

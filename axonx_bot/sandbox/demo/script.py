@@ -83,11 +83,11 @@ def answer(words: str, results: list[str], file: str) -> str | Step:
 def _news(news: str, file: str) -> str:
     """A Task or a plan has ended, or a request has been decided."""
     verdict = questions.verdict_sentence(news)
-    if (best := questions.first_row(news)).keys() >= {"#", "holding_days", "Net excess, geometric"}:
+    if (best := questions.first_row(news)).keys() >= {"#", "holding_days", "Net excess"}:
         days = f"{best['holding_days']} day" + "s" * (best["holding_days"] != "1")
         return (
             f"Holding for **{days}** did best: {best['Net return']} after costs, an excess of "
-            f"**{best['Net excess, geometric']}** over the benchmark. It is {best['Run'].split()[0]}.{verdict} "
+            f"**{best['Net excess']}** over the benchmark. It is {best['Run'].split()[0]}.{verdict} "
             "The market is synthetic, so do not trade it."
         )
     if best.keys() >= {"#", "Run", "Net return"}:

@@ -97,8 +97,7 @@ def compare(words: str, results: list[str]) -> str | Step:
         return "These backtests cannot be ranked by their Sharpe ratios. The table above has each one's figures."
     return (
         f"Of {len(task_ids)} backtests, `{best['Run']}` has the best net Sharpe ratio, **{best['Net Sharpe']}**. "
-        f"It made {best['Net return']} after costs, "
-        f"an excess of {best['Net excess, geometric']} over its benchmark."
+        f"It made {best['Net return']} after costs, an excess of {best['Net excess']} over its benchmark."
         f"{verdict_sentence(results[1])}"
     )
 

@@ -56,7 +56,7 @@ async def test_the_figures_are_the_engines_own_whether_read_in_place_or_by_pages
         "Costs": "0.05% to buy, 0.15% to sell",
         "Net return": f"{net:.2%}",
         "Benchmark return (universe)": f"{benchmark:.2%}",
-        "Net excess over the benchmark, geometric": f"{relative - 1:.2%}",
+        "Net excess over the benchmark": f"{(relative - 1) * (1 + benchmark):.2%}",
         "Net excess, annualised": f"{relative ** (244 / matched.height) - 1:.2%}",
         "Net return, annualised": f"{overall['top8_net_annualized_return']:.2%}",
         "Net volatility, annualised": f"{overall['top8_net_annualized_volatility']:.2%}",
@@ -84,7 +84,7 @@ async def test_a_missing_benchmark_and_blank_days_are_said(reports, research, lo
 
     figures = (await reports.report(run_of(research, long_run))).figures
 
-    assert "There is no benchmark" in figures and "Net excess over the benchmark, geometric: –" in figures
+    assert "There is no benchmark" in figures and "Net excess over the benchmark: –" in figures
     assert "Days with no net return are left out" in figures and "2024-01-04 to 2024-01-12, 7 days" in figures
 
 

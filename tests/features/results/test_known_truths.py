@@ -63,10 +63,7 @@ async def test_monthly_scores_get_no_benchmark_figure_anywhere(reports, run):
     assert "on only 6 of 126 days" in note and note in line and "no benchmark," in line
     assert {value for name, value in figures.items() if "benchmark" in name.lower()} == {"–"}
     text, rows = await ranking(reports, [monthly, daily], rank_by="net_excess")
-    assert [(row["Run"].split()[1], row["Net excess, geometric"] == "–") for row in rows] == [
-        ("daily", False),
-        ("monthly", True),
-    ]
+    assert [(row["Run"].split()[1], row["Net excess"] == "–") for row in rows] == [("daily", False), ("monthly", True)]
     assert f"{note} (`R1 monthly" in text
 
 
@@ -82,7 +79,7 @@ async def test_a_benchmark_has_its_own_sharpe_and_drawdown_and_a_gap_is_left_out
     # The only stock is the market, so there is no excess, even if it leaps on the day without a benchmark.
     alone = market([[0.5 if day == 50 else 0.01 * (-1) ** day] for day in range(99)])
     [note], figures, _ = await report(reports, run("gap", alone, alone.filter(DAY != 50), holding_days=200))
-    assert (figures["Net excess over the benchmark, geometric"], "on 98 of 99 days" in note) == ("0.00%", True)
+    assert (figures["Net excess over the benchmark"], "on 98 of 99 days" in note) == ("0.00%", True)
 
 
 async def test_a_day_that_one_calendar_lacks_is_compounded_into_the_next(reports, run):
@@ -91,12 +88,12 @@ async def test_a_day_that_one_calendar_lacks_is_compounded_into_the_next(reports
 
     text, rows = await ranking(reports, runs)
 
-    assert [(row["Net return"], row["Net excess, geometric"]) for row in rows] == [("-17.58%", "0.00%")] * 2
+    assert [(row["Net return"], row["Net excess"]) for row in rows] == [("-17.58%", "0.00%")] * 2
     assert "ranked by: Net return" in text and "Fewer than 60 days" in text
 
     # The later run opens on the very day that the other lacks, and its benchmark still moves with it.
     _, rows = await ranking(reports, [runs[1], run("later", quotes.filter(DAY > 1), holding_days=8)])
-    assert [row["Net excess, geometric"] for row in rows] == ["0.00%"] * 2
+    assert [row["Net excess"] for row in rows] == ["0.00%"] * 2
 
 
 async def test_separate_windows_each_get_a_row_and_one_odd_run_is_set_apart(reports, run):
@@ -213,11 +210,11 @@ async def test_two_hundred_runs_are_ranked_with_the_best_in_a_table_and_all_in_a
 
 
 @pytest.mark.parametrize("yearly", [0.01, -0.1])
-def test_the_excess_does_not_grow_with_the_market(yearly):
+def test_the_annualised_excess_does_not_grow_with_the_market(yearly):
     """The market grows 180-fold in 30 years, so the two returns differ by +6,200 or by -17,000 points."""
     net = 1.000687 * (1 + yearly) ** (1 / 252) - 1
     figures = figures_of([Day(date.min, net, 0.000687)] * 30 * 252, 252, 0)
-    assert (figures.annual_excess, figures.net_excess) == pytest.approx((yearly, (1 + yearly) ** 30 - 1))
+    assert figures.annual_excess == pytest.approx(yearly)
 
 
 async def test_each_excess_is_over_the_benchmark_shown_though_one_run_opens_later(reports, run):
@@ -228,6 +225,6 @@ async def test_each_excess_is_over_the_benchmark_shown_though_one_run_opens_late
 
     benchmark = float(re.search(r"`universe` (-?[\d.]+)%", text)[1]) / 100
     for row in rows:
-        net, excess = (float(row[name].rstrip("%")) / 100 for name in ("Net return", "Net excess, geometric"))
-        assert (1 + net) / (1 + benchmark) - 1 == pytest.approx(excess, abs=0.0002)
+        net, excess = (float(row[name].rstrip("%")) / 100 for name in ("Net return", "Net excess"))
+        assert net - benchmark == pytest.approx(excess, abs=0.0002)
         assert row["Gross Sharpe"] != "–"
