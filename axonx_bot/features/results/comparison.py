@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from axonx_bot.features.results.backtest import USUAL_YEAR, Backtest
-from axonx_bot.features.results.figures import Day, Figures, figures_of, merged
+from axonx_bot.features.results.figures import Figures, figures_of, merged
 from axonx_bot.runs.changed_inputs import given_inputs
 from axonx_bot.service import Status
 from axonx_bot.wording import Words
@@ -155,7 +155,6 @@ def _on_shared_days(race: Sequence[Candidate], year: float, rate: float) -> list
     shared = _shared_dates(race)
     start, end = max(each.window[0] for each in race), max(shared)
     inside = [[day for day in each.backtest.days if start <= day.date <= end] for each in race]
-    inside = [_with_first_benchmark(own, inside) for own in inside]
     # Where days were merged, fewer of them make a year.
     year *= len(shared) / max(map(len, inside))
     entries = []
@@ -164,21 +163,6 @@ def _on_shared_days(race: Sequence[Candidate], year: float, rate: float) -> list
         days = tuple(merged(own[first:last]) for first, last in zip([0, *ends], ends, strict=False))
         entries.append(Entry(each, replace(each.backtest, days=days), figures_of(days, year, rate)))
     return entries
-
-
-def _with_first_benchmark(own: list[Day], race: Sequence[Sequence[Day]]) -> list[Day]:
-    """A run that opens on the first shared day takes that day's move from a run with the same benchmark."""
-    first, *rest = own
-    if not first.is_opening or first.benchmark_return is not None:
-        return own
-    for other in race:
-        if other[0].date == first.date and other[0].benchmark_return is not None and _moves(other[1:]) == _moves(rest):
-            return [replace(first, benchmark_return=other[0].benchmark_return), *rest]
-    return own
-
-
-def _moves(days: Sequence[Day]) -> list[float]:
-    return [round(day.benchmark_return or 0, 10) for day in days]
 
 
 def _grouped(candidates: Sequence[Candidate], key: Callable[[Candidate], object]) -> list[list[Candidate]]:

@@ -174,6 +174,9 @@ class ComparisonSheet:
         lines = [
             words(key, year=f"{comparison.days_a_year:g}", rate=percent(comparison.risk_free_rate)) for key in keys
         ]
+        opening = [entry for entry in ranked if entry.backtest.days[0].is_opening]
+        if totals and 0 < len(opening) < len(ranked):
+            lines.append(words("compare.opening", names=self._named(opening)))
         if len(tied := [entry for entry in ranked if _has_same_returns(entry, ranked[0])]) > 1:
             lines.insert(0, words("compare.tied", names=self._named(tied)))
         if self._left_out:

@@ -218,6 +218,9 @@ compare.some_rows: ["The table has the first {shown} of the {total} runs, and th
 compare.more_cautions: ["⚠️ These have more cautions in their own reports: {names}", "⚠️ 以下运行在各自的报告中还有其他提示：{names}"]
 compare.tied: ["⚠️ These share first place, with the same returns: {names}", "⚠️ 以下运行的收益完全相同，并列第一：{names}"]
 compare.windows: ["⚠️ The windows differ, so only the window that all share is counted. A day that one run lacks is compounded into the next.", "⚠️ 区间不同，因此只计算共同的区间。某个运行缺少的交易日并入下一个交易日复利计算。"]
+compare.opening:
+  - "The benchmark of {names} starts a day after the others', since nothing was held until the first day's close."
+  - "{names} 在第一天收盘时才建仓，因此其基准不含当天，其他运行的基准则包含当天。"
 compare.costs: ["⚠️ The costs differ.", "⚠️ 费率不同。"]
 compare.universes: ["⚠️ The universes differ.", "⚠️ 股票池不同。"]
 compare.sources: ["⚠️ The sources of the predictions or prices differ.", "⚠️ 预测或行情的来源不同。"]

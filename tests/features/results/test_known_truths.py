@@ -217,14 +217,13 @@ def test_the_annualised_excess_does_not_grow_with_the_market(yearly):
     assert figures.annual_excess == pytest.approx(yearly)
 
 
-async def test_each_excess_is_over_the_benchmark_shown_though_one_run_opens_later(reports, run):
+async def test_a_run_that_opens_on_the_first_shared_day_keeps_its_reports_excess_and_the_ranking_says_why(reports, run):
     quotes = market([[0.1, 0.1], [0.1, 0.1], *[[0.01 * (-1) ** day, 0.002] for day in range(70)]])
     runs = [run("early", quotes, holding_days=99), run("late", quotes, quotes.filter(DAY > 1), holding_days=98)]
 
     text, rows = await ranking(reports, runs)
 
-    benchmark = float(re.search(r"`universe` (-?[\d.]+)%", text)[1]) / 100
-    for row in rows:
-        net, excess = (float(row[name].rstrip("%")) / 100 for name in ("Net return", "Net excess"))
-        assert net - benchmark == pytest.approx(excess, abs=0.0002)
-        assert row["Gross Sharpe"] != "–"
+    _, figures, _ = await report(reports, runs[1])
+    assert next(row for row in rows if "late" in row["Run"])["Net excess"] == figures["Net excess over the benchmark"]
+    assert re.search(r"The benchmark of `R\d+ late[^`]*` starts a day after", text), text
+    assert all(row["Gross Sharpe"] != "–" for row in rows)
