@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import date
+from datetime import timedelta
 from enum import StrEnum
 from itertools import islice
 
@@ -16,7 +16,14 @@ from axonx_bot.features import Context
 from axonx_bot.features.plans.forms import MAX_HINT
 from axonx_bot.features.plans.kind import PlanKind
 from axonx_bot.features.plans.settings import Plan
-from axonx_bot.features.schedules.conditions import FIGURES, as_text, condition_from_text, noise_caution, phrases
+from axonx_bot.features.schedules.conditions import (
+    FIGURES,
+    as_text,
+    condition_from_text,
+    first_check,
+    noise_caution,
+    phrases,
+)
 from axonx_bot.features.schedules.cron_words import in_words, warnings
 from axonx_bot.features.schedules.grant import redraw_pending
 from axonx_bot.features.schedules.requests import SCHEDULE, ScheduleMaker, Scheduling
@@ -34,6 +41,7 @@ from axonx_bot.wording import Words
 
 MAX_LISTED = 8
 MAX_READING = 800
+FEW_CHECKS = 20
 CONDITION_BOX = ":notify_if"
 _STANDING = "was approved. It fires in other threads, and find_schedules shows its state"
 
@@ -219,11 +227,12 @@ def _watching_lines(when: When, is_pending: bool, words: Words) -> list[str]:
         lines.append(words("quiet.condition", **phrases(condition, words)))
     if condition and is_pending:
         lines += [*noise_caution(condition, words), words("quiet.explained")]
-        if after:
-            first = np.busday_offset(after, condition.days, roll="backward")
+        if first := first_check(when):
             lines.append(words("quiet.first_check", days=condition.days, day=first))
-        if after and np.busday_count(after, when.until or date.min) < condition.days:
-            lines.append(words("quiet.never_full", days=condition.days))
+            checks = np.busday_count(first, (when.until or first) + timedelta(1))
+            if checks < FEW_CHECKS:
+                key = "quiet.few_checks" if checks > 0 else "quiet.never_full"
+                lines.append(words(key, days=condition.days, checks=int(checks)))
     return lines
 
 

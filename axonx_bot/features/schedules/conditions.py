@@ -2,13 +2,16 @@
 
 import math
 import re
+from datetime import date
 from decimal import Decimal
 from typing import get_args
 from unicodedata import normalize
 
+import numpy as np
+
 from axonx_bot.features.results.backtest import USUAL_YEAR
 from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS
-from axonx_bot.features.schedules.settings import Condition, Figure
+from axonx_bot.features.schedules.settings import Condition, Figure, When
 from axonx_bot.wording import Words
 
 FIGURES: tuple[Figure, ...] = get_args(Figure)
@@ -68,6 +71,13 @@ def phrases(condition: Condition, words: Words) -> dict[str, object]:
     limit = f"{condition.limit:.10g}" if condition.figure in _RATIOS else f"{100 * condition.limit:.10g}%"
     figure, side = words(f"conditionfigure.{condition.figure}"), words(f"conditionside.{condition.side}")
     return {"figure": figure, "days": condition.days, "side": side, "limit": limit}
+
+
+def first_check(when: When) -> date | None:
+    """Gives the earliest day on which the days after `figures_after` fill the condition's window."""
+    if not (when.notify_if and when.figures_after):
+        return None
+    return np.busday_offset(when.figures_after, when.notify_if.days, roll="backward").item()
 
 
 def noise_caution(condition: Condition, words: Words) -> list[str]:

@@ -2,6 +2,7 @@
 
 from axonx_bot.conversation.tools.tool import Arguments, Caller, OwnTool
 from axonx_bot.features import Context
+from axonx_bot.features.schedules.conditions import first_check
 from axonx_bot.features.schedules.cron_words import in_words
 from axonx_bot.features.schedules.settings import plan_of
 from axonx_bot.features.schedules.store import Firings, Schedule, Schedules, ScheduleState
@@ -55,6 +56,7 @@ class FindSchedules(OwnTool[Arguments]):
             "channel": channel,
             "times": when.cron and in_words(when.cron, Words("en")),
             **when.model_dump(mode="json", exclude_defaults=True),
+            "condition_first_checked": (first := first_check(when)) and str(first),
             "next": coming and local_time(coming, when),
             "last_fired": last and local_time(last.at, when),
             "last_runs": fired

@@ -183,6 +183,9 @@ quiet.noisy:
 quiet.first_check:
   - "It is first checked once {days:such day has|such days have} passed, on {day} at the earliest."
   - "凑满这样的 {days} 个交易日后才会首次检查，最早在 {day}。"
+quiet.few_checks:
+  - "⚠️ That leaves at most {checks:check|checks} before it ends. The requester is reminded to renew it, which keeps the days so far."
+  - "⚠️ 到期前最多只能检查 {checks} 次。届时会提醒申请人续期，续期后已累积的交易日继续有效。"
 quiet.never_full:
   - "⚠️ It ends before {days:such day|such days} can have passed, so the condition is checked only if it is renewed."
   - "⚠️ 到期前还凑不满这样的 {days} 个交易日，只有续期之后才能检查该条件。"

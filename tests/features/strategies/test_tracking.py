@@ -42,7 +42,7 @@ async def test_its_owner_is_told_of_the_days_that_came_after_it_was_saved(bot, a
     asked = {"name": "live", "action": "track", "notify_if": "60-day Sharpe under 100", "thread": root}
     assert ' · formula "' in (await bot.use("use_strategy", thread=root))[1]
     _, told = await bot.use("use_strategy", **asked)
-    assert "Every Monday to Friday" in told and "It is first checked once 60" in told
+    assert "Every Monday to Friday" in told and "It is first checked once 60" in told and "renew it" in told
     await bot.shown(root, "something else must add the new days")
     await bot.use("use_strategy", cron=daily(bot)["cron"], **asked)
     card = bot.cards(root)[-1]
@@ -51,6 +51,7 @@ async def test_its_owner_is_told_of_the_days_that_came_after_it_was_saved(bot, a
     before = card.content
     await bot.click(ALICE, card, "Approve")
     await bot.quiet()
+    assert "condition_first_checked" in (await bot.use("find_schedules", thread=root))[1]
 
     new_days = prices["date"].filter(prices["date"] > str(today)).unique().sort()
     assert f"on {new_days[59]} at the earliest" in before
