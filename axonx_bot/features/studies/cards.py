@@ -87,7 +87,7 @@ def proposal(store: Store, request: Request, words: Words) -> tuple[list[Block],
             is_cut |= len(text) > MAX_INPUT_CHARS
     holdouts, dates = Holdouts(store), (terms.holdout_from, terms.data_until)
     openings, others = holdouts.count_openings(*dates), holdouts.count_other_backtests(*dates)
-    tries = openings + others + 1
+    tries = openings + 1
     lines = [
         words("study.limits", deadline=duration(terms.deadline), cost=terms.max_cost),
         f"{_dates(terms, terms.data_until, words)} {words('study.sealed')}",
@@ -155,8 +155,7 @@ def board(study: Approved, words: Words) -> list[Block]:
     if row.stopped_by:
         lines.append(words("study.stopped_by", user=blocks.mention(row.stopped_by)))
     if not row.ending:
-        holdouts, dates = Holdouts(study.store), (terms.holdout_from, last_day)
-        tries = holdouts.count_openings(*dates) + holdouts.count_other_backtests(*dates) + 1
+        tries = Holdouts(study.store).count_openings(terms.holdout_from, last_day) + 1
         lines += shortness(terms.holdout_from, last_day or terms.asked_on, tries, words)
         lines += [*source_cautions(row.data, words), words("study.until", time=blocks.date(row.ends_at))]
     return [*drawn, *blocks.long_markup("\n".join(lines))]

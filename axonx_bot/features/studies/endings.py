@@ -120,6 +120,9 @@ class Endings:
         if verdict.reason in (Reason.WITHIN_LUCK, Reason.NO_ALPHA):
             lines.append(what_is_needed(verdict, words))
         lines += [*staleness(holdout, words), *cautions(holdout, words), *notes]
+        others = Holdouts(self._store).count_other_backtests(holdout.days[0].date, holdout.days[-1].date)
+        if others and not judgement.was_seen:
+            lines.append(words("study.seen_by_others", count=others))
         key = "study.chosen_best" if chosen == best(study.trials) else "study.chosen_by_agent"
         name = f"{self._context.runs.short_name(run)} {quoted(run.task_id)}"
         lines += [_summary(study, words), words(key, number=chosen.number, top_n=judgement.backtest.top_n, run=name)]

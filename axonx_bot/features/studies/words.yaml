@@ -54,8 +54,11 @@ study.seen:
   - "So far {openings:study has|studies have} opened those dates, and {others:other backtest has|other backtests have} covered them."
   - "迄今已有 {openings} 项研究开启过这段日期，另有 {others} 次回测覆盖过它。"
 study.not_blind:
-  - "The holdout is therefore not blind, and every try on those dates raises its bar."
-  - "因此留出期不是盲测，该期间的每次尝试都会提高门槛。"
+  - "An idea that came from those backtests is not tested blind."
+  - "如果想法来自那些回测，这次检验就不是盲测。"
+study.seen_by_others:
+  - "⚠️ {count:other backtest has|other backtests have} covered the holdout's dates. An idea that came from there was not tested blind."
+  - "⚠️ 另有 {count} 次回测覆盖过留出期的日期。如果想法来自那些回测，这次检验就不是盲测。"
 study.too_short:
   - "⚠️ *The holdout is too short to show anything:* a verdict needs {days} trading days."
   - "⚠️ *留出期太短，无法得出任何结论：* 判定至少需要 {days} 个交易日。"

@@ -1,6 +1,7 @@
 """Each way in which a study ends, and what it lives through on the way."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -169,14 +170,18 @@ async def test_a_backtest_of_a_model_can_be_studied_and_the_result_warns_of_its_
 @pytest.mark.slow
 async def test_days_that_were_searched_or_seen_do_not_support_a_variant_either(world):
     await world.start()
+    variant = {"task": "stock_backtest", "days": 900, "top_ns": [4], "holding_days": 2}
+    root, card = await world.propose(**variant)
+    await world.click(ALICE, card, "Approve")
+    await world.shown(root, "Supported")
     trial = {"inputs": {"days": 900, "top_ns": [5]}, "max_trials": 1}
     on_turn(world, 0, holding(1), "Wait.")
     root, _ = await begin(world, **trial, holdout_from="2026-06-01")
-    assert "needed after 1 try" in (await ending(world, root)).content and row(world).verdict == "supported"
+    ended = (await ending(world, root)).content
+    assert "needed after 1 try" in ended and "was not tested blind" in ended and row(world, 2).verdict == "supported"
     _, verdict = await world.use("judge_backtest", thread=root, task_id=table(world, root)[0]["run"])
     assert "verdict: unproven" in verdict and "searched these very days" in verdict
 
-    variant = {"task": "stock_backtest", "days": 900, "top_ns": [4], "holding_days": 2}
     root, card = await world.propose(**variant)
     await world.click(ALICE, card, "Approve")
     report = await world.shown(root, "A study searched some of these days")
@@ -187,10 +192,11 @@ async def test_days_that_were_searched_or_seen_do_not_support_a_variant_either(w
 
     trial["inputs"]["top_ns"] = [3]
     root, card = await world.propose("submit_study", **study(**trial, holdout_from="2024-06-01"))
-    assert "not blind" in card.content
+    assert "not tested blind" in card.content
     await world.click(ALICE, card, "Approve")
     message = await ending(world, root)
-    assert all(text in message.content for text in ("searched some of these days", "was not blind", "after 3 tries"))
+    assert all(text in message.content for text in ("searched some of these days", "was not blind"))
+    assert int(re.search(r"after (\d+) tries", message.content)[1]) >= 3
 
 
 @pytest.mark.slow

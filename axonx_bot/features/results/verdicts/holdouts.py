@@ -51,14 +51,13 @@ class Holdouts(Table[Holdout]):
             AND last_day >= ? AND first_day <= ? AND run_id NOT IN ({_RUNS})"""
         return int(self._column(sql, first_day.isoformat(), (last_day or date.max).isoformat())[0])
 
-    def was_seen_before(self, row_id: int, first_day: date, last_day: date) -> bool:
-        """Tells whether a backtest that opened no holdout had covered any of these dates when this run began.
-
-        It need not be the same strategy, since a small change to one that did well there does well there too.
-        """
-        sql = f"""SELECT 1 FROM ended_runs WHERE task_type = 'backtest' AND state = 'succeeded'
-            AND last_day >= ? AND first_day <= ? AND run_id NOT IN ({_RUNS}) AND finished_at <= ({_BEGAN}) LIMIT 1"""
-        return bool(self._column(sql, first_day.isoformat(), last_day.isoformat(), row_id))
+    def was_run_before(self, row_id: int, first_day: date, last_day: date) -> bool:
+        """Tells whether an earlier backtest that opened no holdout showed this strategy on any of these dates."""
+        sql = f"""SELECT 1 FROM ended_runs AS this CROSS JOIN ended_runs AS other USING (strategy)
+            WHERE this.id = ? AND other.task_type = 'backtest' AND other.state = 'succeeded'
+            AND other.last_day >= ? AND other.first_day <= ?
+            AND other.finished_at <= this.created_at AND other.run_id NOT IN ({_RUNS}) LIMIT 1"""
+        return bool(self._column(sql, row_id, first_day.isoformat(), last_day.isoformat()))
 
     def searches_before(self, row_id: int) -> Iterator[list[bytes]]:
         """Gives the daily alphas of each study's trials. A search that began after this run cannot have shaped it."""

@@ -29,7 +29,7 @@ class Judgement:
     holdout_from: date | None = None
     """If this is set, the verdict is on the days from this one on, and the tries are the openings of those dates."""
     was_seen: bool = False
-    """If true, other backtests had covered the holdout before it was opened, so all the desk's tries there count."""
+    """If true, this strategy had been backtested on its holdout before, so all the desk's tries there count."""
 
     @property
     def is_blind(self) -> bool:
@@ -49,7 +49,7 @@ async def judge_run(context: Context, run: Status, backtest: Backtest) -> Judgem
     if holdout and portfolio == (holdout.top_n, holdout.benchmark) and holdout.first_day <= last_day:
         first_day, openings = holdout.first_day, holdouts.count_openings(holdout.first_day, last_day)
         tries = await count_tries(context.index, context.store.ended_runs, run, first_day, last_day)
-        was_seen = holdouts.was_seen_before(row_id, first_day, last_day)
+        was_seen = holdouts.was_run_before(row_id, first_day, last_day)
         tries = replace(tries, count=max(tries.count, openings)) if was_seen else Tries(openings)
         verdict = judge_holdout(returns_of(backtest), days_before(backtest, first_day), tries.count)
         judgement = Judgement(run, backtest, tries, verdict, row_id, first_day, was_seen)

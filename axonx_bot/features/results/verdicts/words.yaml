@@ -49,8 +49,8 @@ verdict.on_holdout:
   - "This is on the holdout alone, from {start}, where each study that opened those dates is one try."
   - "此判定只针对 {start} 起的留出期；每个开启过这段日期的研究算一次尝试。"
 verdict.on_seen_holdout:
-  - "This is on the holdout alone, from {start}. Other backtests had covered those dates before, so the test was not blind, and every try on those dates counts."
-  - "此判定只针对 {start} 起的留出期。此前已有其他回测覆盖过这段日期，因此这不是盲测，该期间的所有尝试都计算在内。"
+  - "This is on the holdout alone, from {start}. The same strategy had been backtested there before, so the test was not blind, and every try on those dates counts."
+  - "此判定只针对 {start} 起的留出期。同一策略此前已在这段日期上回测过，因此这不是盲测，该期间的所有尝试都计算在内。"
 verdict.row_openings: ["Studies that have opened these dates", "开启过这段日期的研究数"]
 verdict.free: ["⚠️ This run paid no costs.", "⚠️ 该运行未计任何成本。"]
 verdict.behind:
