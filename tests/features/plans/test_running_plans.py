@@ -35,7 +35,6 @@ async def test_a_sweep_on_an_existing_source_ends_in_one_ranking_one_mention_and
 async def test_a_failure_skips_its_dependants_the_rest_goes_on_and_run_the_rest_reuses_what_exists(bot, proxy):
     fit = step("fit", "slow", sources=["data"], inputs={"seconds": 0}, sweep={"fail": [True, False]})
     root, card = await propose(bot, step("data"), fit, step("test", sources=["fit"]))
-    data = bot.store.requests.get(1).action.task_id
     await bot.click(ALICE, card, "Approve")
     await bot.quiet(tasks=True)
     assert "✅ Succeeded 3 · ❌ Failed 1 · 🚫 Skipped 1" in card.content and len(proxy.runs) == 4
@@ -44,7 +43,7 @@ async def test_a_failure_skips_its_dependants_the_rest_goes_on_and_run_the_rest_
 
     await click(bot, ALICE, card, "Run the rest")
     rest = bot.cards(root)[-1]
-    assert f"`fit` · 1 × `slow` on `local` · reads `{data}`" in rest.content and "A plan of 2 Tasks" in rest.content
+    assert "`fit` · 1 × `slow` on `local` · reads `R1`" in rest.content and "A plan of 2 Tasks" in rest.content
     await bot.click(ALICE, rest, "Edit")
     await bot.until(lambda: ALICE in bot.slack.modals)
     await bot.slack.submit(ALICE, {"fit": "seconds: 0"})
