@@ -9,6 +9,7 @@ over ten minutes resolving, so make it like this:
     QLIB_PYTHON=../qlib/bin/python python -m benchmarks alpha158
 
 Both sides get two cores and the same float32 prices, and each computes only once a part that formulas share.
+They take turns three times, and each side's median counts.
 """
 
 import asyncio
@@ -18,6 +19,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import polars as pl
@@ -68,8 +70,12 @@ async def _against_qlib(
     rows_for_qlib(prices).write_parquet(folder / "rows.parquet")
     if formulas:
         (folder / "formulas.json").write_text(json.dumps(formulas))
-    await _run(QLIB_PYTHON, ROOT / "benchmarks" / "qlib_side.py", folder)
-    theirs, ours = json.loads((folder / "qlib.json").read_text()), await _measured("exact", folder)
+    samples = []
+    for _ in range(1 if formulas else 3):
+        await _run(QLIB_PYTHON, ROOT / "benchmarks" / "qlib_side.py", folder)
+        shutil.rmtree(folder / "store")
+        samples.append((json.loads((folder / "qlib.json").read_text()), await _measured("exact", folder)))
+    theirs, ours = ({key: median(one[key] for one in side) for key in side[0]} for side in zip(*samples, strict=True))
     await _measured("rounded", folder)
     names, by_rounding, wrong = list(pl.read_parquet_schema(folder / "qlib.parquet")), 0, 0
     for place, name in enumerate(names):

@@ -1,12 +1,15 @@
 """Computes formulas for every stock and day."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import polars as pl
 
 from axonx_bot.plugin.formulas.operators import ACROSS_STOCKS, OVER_DAYS, ROW_BY_ROW
 from axonx_bot.plugin.formulas.syntax import Call, Field, Formula, Number
+
+PARTS_AT_ONCE = 4
+"""Polars spreads only some of an operator's work over the cores."""
 
 
 class Panel:
@@ -16,7 +19,7 @@ class Panel:
     """
 
     def __init__(self, rows: pl.DataFrame) -> None:
-        self._fields = rows
+        self._fields = rows = rows.rechunk()
         stock = pl.col("ts_code").rle_id().set_sorted()
         self._frame = rows.select(stock=stock, day="trade_date", is_quoted=pl.col("close").is_not_null()).with_columns(
             age=pl.int_range(pl.len()).over("stock")
@@ -28,22 +31,27 @@ class Panel:
         score = pl.when(pl.col("is_quoted") & pl.col("x").is_finite()).then("x")
         return self._frame.with_columns(x=values).select(ROW_BY_ROW["Ref"](score, delay)).to_series()
 
-    def values(self, formulas: Sequence[Formula]) -> Iterator[pl.Series]:
-        """Computes each part once, however often it occurs, and keeps it only until its last use."""
-        uses = _uses(formulas)
-        kept: dict[Formula, pl.Expr] = {}
+    def values(self, formulas: Sequence[Formula]) -> list[pl.Series]:
+        """Computes each part once, however often it occurs. Operands start first, so none waits for a thread."""
+        parts: dict[Formula, Future[pl.Expr]] = {}
 
-        def value(formula: Formula) -> pl.Expr:
-            if isinstance(formula, Number):
-                return pl.lit(formula.value, pl.Float64)
-            if isinstance(formula, Field):
-                return pl.lit(self._fields[formula.name])
-            if formula not in kept:
-                kept[formula] = pl.lit(self._apply(formula, [value(operand) for operand in formula.operands]))
-            uses[formula] -= 1
-            return kept[formula] if uses[formula] else kept.pop(formula)
+        def start(formula: Formula) -> Future[pl.Expr]:
+            if formula not in parts:
+                operands = [start(each) for each in formula.operands] if isinstance(formula, Call) else []
+                parts[formula] = pool.submit(self._value, formula, operands)
+            return parts[formula]
 
-        return (self._frame.with_columns(x=value(formula))["x"] for formula in formulas)
+        with ThreadPoolExecutor(PARTS_AT_ONCE) as pool:
+            started = [start(formula) for formula in formulas]
+            parts.clear()  # Each part is then freed after its last use.
+        return [self._frame.with_columns(x=each.result())["x"] for each in started]
+
+    def _value(self, formula: Formula, operands: Sequence[Future[pl.Expr]]) -> pl.Expr:
+        if isinstance(formula, Number):
+            return pl.lit(formula.value, pl.Float64)
+        if isinstance(formula, Field):
+            return pl.lit(self._fields[formula.name])
+        return pl.lit(self._apply(formula, [each.result() for each in operands]))
 
     def _apply(self, call: Call, operands: Sequence[pl.Expr]) -> pl.Series:
         named = dict(zip("xyz", operands, strict=False))
@@ -62,13 +70,3 @@ class Panel:
     def _longest(self) -> int:
         """This window holds all of any stock's past, and is long enough for every operator."""
         return int(self._frame.select(pl.col("age").max()).item()) + 4
-
-
-def _uses(formulas: Sequence[Formula]) -> Counter[Formula]:
-    uses, waiting = Counter[Formula](), list(formulas)
-    while waiting:
-        formula = waiting.pop()
-        uses[formula] += 1
-        if uses[formula] == 1 and isinstance(formula, Call):
-            waiting += formula.operands
-    return uses
