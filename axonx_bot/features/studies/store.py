@@ -189,7 +189,8 @@ class Trials(Table[Trial]):
         """The alphas outlive the study, since later verdicts ask whether a backtest is related to a trial."""
         with self._connection.write():
             self._set(id, state=TrialState.SCORED, figures=score)
-            self._execute("INSERT INTO trial_days VALUES (?, ?)", id, alphas)
+            sql = "INSERT INTO trial_days SELECT id, study_id, request_id, ? FROM trials WHERE id = ?"
+            self._execute(sql, alphas, id)
 
     def settle(self, id: int, state: TrialState, error: str = "") -> None:
         self._set(id, state=state, error=error)

@@ -17,7 +17,12 @@ CREATE TABLE trials (
     state TEXT NOT NULL, figures TEXT NOT NULL DEFAULT 'null', error TEXT NOT NULL DEFAULT '',
     UNIQUE (study_id, number)
 );
-CREATE TABLE trial_days (id INTEGER PRIMARY KEY REFERENCES trials, alphas BLOB NOT NULL);
+-- Verdicts read these two tables, and none of those above.
+CREATE TABLE trial_days (
+    id INTEGER PRIMARY KEY, search_id INTEGER NOT NULL, request_id INTEGER NOT NULL REFERENCES requests,
+    alphas BLOB NOT NULL
+);
+CREATE INDEX trial_days_of_search ON trial_days (search_id, request_id);
 CREATE TABLE holdouts (
     id INTEGER PRIMARY KEY, request_id INTEGER NOT NULL UNIQUE REFERENCES requests, first_day TEXT NOT NULL,
     last_day TEXT, top_n INTEGER NOT NULL, benchmark TEXT NOT NULL

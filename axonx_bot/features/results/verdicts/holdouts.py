@@ -8,7 +8,6 @@ from axonx_bot.service import RunRef
 from axonx_bot.store.table import Table
 
 _RUNS = "SELECT run_id FROM runs JOIN holdouts USING (request_id)"
-_BEGAN = "SELECT created_at FROM ended_runs WHERE id = ?"
 _WAS_NEVER_RUN = "SELECT 1 FROM steps WHERE request_id = holdouts.request_id AND state IN ('skipped', 'failed')"
 
 
@@ -60,8 +59,10 @@ class Holdouts(Table[Holdout]):
         return bool(self._column(sql, row_id, first_day.isoformat(), last_day.isoformat()))
 
     def searches_before(self, row_id: int) -> Iterator[list[bytes]]:
-        """Gives the daily alphas of each study's trials. A search that began after this run cannot have shaped it."""
-        first_run = """SELECT min(ended.created_at) FROM trials JOIN runs USING (request_id)
-            JOIN ended_runs AS ended USING (target, task_id, run_id) WHERE study_id = studies.id"""
-        for id in self._column(f"SELECT id FROM studies WHERE coalesce(({first_run}) <= ({_BEGAN}), 1)", row_id):
-            yield self._column("SELECT alphas FROM trials JOIN trial_days USING (id) WHERE study_id = ?", id)
+        """Gives the daily alphas of each search's trials. One that began after this run cannot have shaped it."""
+        earlier = """SELECT search_id FROM (SELECT DISTINCT search_id, request_id FROM trial_days)
+            LEFT JOIN runs USING (request_id) LEFT JOIN ended_runs AS ended USING (target, task_id, run_id)
+            GROUP BY search_id
+            HAVING coalesce(min(ended.created_at) <= (SELECT created_at FROM ended_runs WHERE id = ?), 1)"""
+        for id in self._column(earlier, row_id):
+            yield self._column("SELECT alphas FROM trial_days WHERE search_id = ?", id)
