@@ -66,6 +66,7 @@ async def test_a_built_in_tool_runs_only_once_approved_whatever_would_allow_it(w
         ({}, {"tools": {"type": "preset", "preset": "claude_code"}, "sandbox": {"autoAllowBashIfSandboxed": True}}),
     ],
 )
+@pytest.mark.slow
 async def test_no_other_switch_takes_the_gate_away(world, workspace, settings, agent):
     for folder in (".claude", "agent/claude/default"):  # the project's and the user's
         write(workspace / folder / "settings.json", json.dumps(settings))

@@ -4,6 +4,7 @@ import time
 from itertools import pairwise, permutations
 
 import aiohttp
+import pytest
 
 from axonx_bot.slack.intake import transport
 from axonx_bot.store import Store
@@ -54,6 +55,7 @@ async def test_a_second_connection_is_warned_of_and_the_replies_that_it_took_are
     await world.shown(root, "no finished turn")
 
 
+@pytest.mark.slow
 async def test_catching_up_rests_longer_after_each_refusal_and_succeeds_once_slack_is_back(bot, caplog):
     root = await bot.ask("help")
     await bot.slack.say(ALICE, "trace", thread=root, deliver=False)

@@ -121,6 +121,7 @@ async def test_help_and_mute_call_no_model_and_a_muted_thread_needs_a_mention(bo
     assert len(bot.answers(root)) == 3
 
 
+@pytest.mark.slow
 async def test_a_mention_unmutes_with_every_control_word_but_mute_and_the_stop_button_does_not(bot):
     root = await bot.ask("mute")
     for word in Control:

@@ -74,6 +74,7 @@ async def test_the_model_is_not_told_of_a_card_while_its_channel_is_closed(bot):
     assert [answer.splitlines()[-1] for answer in bot.answers(root)] == ["Proposed."]
 
 
+@pytest.mark.slow
 async def test_with_a_dead_token_a_stored_answer_and_new_messages_wait_and_the_model_rests(bot):
     gate = hold(bot, "slow", "First, ", "the rest.")
     root = await bot.mention("slow")

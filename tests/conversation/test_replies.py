@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from axonx_bot.sandbox.model import Step, call
 from axonx_bot.slack.output import page
 from tests.conversation.helpers import calls, hold, is_at_rest, said
@@ -82,6 +84,7 @@ async def test_an_answer_arrives_once_through_a_fault_at_either_end_of_its_strea
         assert bot.slack.faults_left == 0, (before, after)
 
 
+@pytest.mark.slow
 async def test_an_answer_arrives_once_through_a_fault_in_the_middle_of_its_stream(bot):
     root = await bot.ask("hello")
     for number, fault in enumerate(["lost", 429, "msg_too_long", "expiry", "deletion"]):

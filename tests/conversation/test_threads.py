@@ -3,6 +3,8 @@
 import asyncio
 import time
 
+import pytest
+
 from axonx_bot.conversation.reception import LEFT_OUT
 from axonx_bot.sandbox.model import Step
 from axonx_bot.store import Store
@@ -193,6 +195,7 @@ async def test_a_flood_is_refused_clearly_and_stop_still_gets_through(bot):
     assert taken == [f"message {number}." for number in range(50)]
 
 
+@pytest.mark.slow
 async def test_a_wrong_model_key_is_called_that_in_the_thread_and_the_log(world, caplog):
     world.model.otherwise = [Step(error=(401, "invalid x-api-key"))]
     await world.start()

@@ -117,6 +117,7 @@ async def test_a_file_that_is_sent_again_is_another_request_and_edit_keeps_or_ch
     assert "is no file of this thread" in (await bot.use("submit", thread=root, **REFUSED, comment=PRICES))[1]
 
 
+@pytest.mark.slow
 async def test_a_sweep_and_a_schedule_go_on_with_the_bytes_that_their_card_showed(bot, proxy, name):
     one, two = f"{name},1".encode(), f"{name},2".encode()
     files = [bot.slack.add_file("a.csv", one, "text/csv"), bot.slack.add_file("b.csv", two, "text/csv")]

@@ -81,6 +81,7 @@ def test_held_clicks_keep_their_last_order_and_say_when_they_are_only_in_memory(
 
 
 @pytest.mark.parametrize("is_restarted", [False, True])
+@pytest.mark.slow
 async def test_a_stop_that_cannot_be_stored_holds(bot, proxy, caplog, is_restarted):
     card, second = await held_before_second_task(bot, proxy, FIT)
     await bot.until(lambda: "Stop" in card.buttons)
@@ -145,7 +146,7 @@ async def test_a_command_that_meets_a_full_disk_halfway_posts_its_line_once(bot)
 
 async def test_a_mention_on_a_full_disk_is_held_aloud_and_answered_though_slack_has_given_up(bot):
     await bot.ask("hello")  # This makes the database's log long enough.
-    bot.slack.retry_delays = ()
+    bot.slack.retry_delays, bot.slack.ack_deadline = (), 3
     with full_disk():
         withdrawn = await bot.mention("never mind", BOB)
         root = await bot.mention("still there?")

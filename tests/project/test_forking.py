@@ -18,6 +18,7 @@ sys.exit(7)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks them")
+@pytest.mark.slow
 def test_a_forked_child_has_what_it_was_given_and_runs_the_copy_of_the_bot_on_its_path(tmp_path):
     package = tmp_path / "copy" / "axonx_bot"
     package.mkdir(parents=True)

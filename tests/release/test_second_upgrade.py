@@ -28,6 +28,7 @@ def old(proxy, world, monkeypatch):
     return SecondUpgrade(world, proxy, monkeypatch)
 
 
+@pytest.mark.slow
 async def test_stored_plans_schedules_copies_alerts_and_sessions_carry_on(old, world):
     """A start is slow, so one serves all of these checks."""
     await old.start()

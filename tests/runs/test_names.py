@@ -37,6 +37,7 @@ def test_names_follow_a_requests_order_and_outlive_a_restart(tmp_path):
         assert store.run_names.of(RunRef("http://gpu", "base#demo#a", "1")) == "R4"
 
 
+@pytest.mark.slow
 async def test_a_short_name_works_everywhere_and_never_means_the_runs_successor(bot):
     name = unique("Named")
     task_id = f"base#slow#{name}"

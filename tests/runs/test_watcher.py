@@ -89,6 +89,7 @@ async def test_each_ending_is_passed_on_once_across_downtime_and_history_never(r
     assert listener.heard[1:] == [("old", "failed"), ("going", "cancelled"), ("stuck", "succeeded")]
 
 
+@pytest.mark.slow
 async def test_a_run_that_was_seen_active_does_not_wait_for_the_long_list(records, listener, monkeypatch):
     monkeypatch.setattr(watcher, "_next_listing", lambda *_: float("inf"))
     run_id = records.write("fit", "queued")
@@ -98,6 +99,7 @@ async def test_a_run_that_was_seen_active_does_not_wait_for_the_long_list(record
         await until(lambda: listener.heard == [("fit", "succeeded")])
 
 
+@pytest.mark.slow
 async def test_among_many_runs_a_short_one_and_a_rerun_do_not_wait_for_the_long_list(records, listener, monkeypatch):
     monkeypatch.setattr(watcher, "_next_listing", lambda *_: float("inf"))
     monkeypatch.setattr(index, "SMALL_INDEX", -1)
@@ -125,6 +127,7 @@ async def test_a_display_replica_is_not_indexed_from_a_full_listing(records, lis
     assert not listener.store.ended_runs.holder("", records.id("mirror"))
 
 
+@pytest.mark.slow
 async def test_what_ends_while_no_subscriber_wants_it_is_indexed_and_stays_history(records, listener):
     async with listener.watching():
         listener.wanted = False

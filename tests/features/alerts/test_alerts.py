@@ -108,6 +108,7 @@ async def test_a_run_that_ends_before_its_submit_is_answered_is_told_only_where_
         await world.stop()
 
 
+@pytest.mark.slow
 async def test_a_late_alert_says_when_its_run_ended_and_outlives_the_run_itself(world, records, monkeypatch):
     await watching(world, {"channel": OPS, "match": {"task": records.name}})
     world.advance(3600)

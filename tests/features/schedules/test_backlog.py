@@ -19,6 +19,7 @@ def axonx(tmp_path_factory):
         yield service
 
 
+@pytest.mark.slow
 async def test_each_success_fires_in_turn_up_to_the_backlog_unless_the_schedule_merges(bot, proxy, monkeypatch):
     monkeypatch.setattr(triggers, "MAX_BACKLOG", 2)
     monkeypatch.setattr(runner, "MAX_FAILURES", 99)

@@ -117,6 +117,7 @@ async def test_a_tracking_schedule_reports_only_the_days_after_its_date(bot, axo
     assert len(firings(bot)) == 2 and sum("has ended" in m.content for m in messages) == 1
 
 
+@pytest.mark.slow
 async def test_failures_are_told_once_in_one_thread_which_is_replaced_if_it_is_deleted(bot, proxy):
     root, card = await propose(bot, REFUSED_BACKTEST, schedule=daily(bot) | {"notify_if": SHARPE})
     await click(bot, ALICE, card, "Approve")
@@ -131,6 +132,7 @@ async def test_failures_are_told_once_in_one_thread_which_is_replaced_if_it_is_d
     assert (await bot.shown(root, "is paused")).pinged == {ALICE}
 
 
+@pytest.mark.slow
 async def test_firings_that_an_outage_keeps_from_running_mention_their_owner_once(bot, proxy):
     _, card = await propose(bot, REFUSED_BACKTEST, schedule=daily(bot) | {"notify_if": SHARPE})
     await click(bot, ALICE, card, "Approve")

@@ -163,6 +163,7 @@ async def test_the_list_follows_its_own_buttons_and_an_ended_schedule_keeps_its_
     assert "A study" not in await command(bot, "schedules", ALICE, channel="COTHER")
 
 
+@pytest.mark.slow
 async def test_an_idle_schedule_is_not_looked_at_until_the_clock_reaches_its_time(bot, monkeypatch):
     _, card = await propose(bot, FAILING, schedule=daily(bot))
     await click(bot, ALICE, card, "Approve")
@@ -203,6 +204,7 @@ async def test_a_schedule_ends_with_its_last_day_and_says_what_it_missed(bot):
     assert "Scheduled" not in card.content + card.text
 
 
+@pytest.mark.slow
 async def test_a_delayed_firing_outlives_a_restart_but_not_the_next_time_or_the_end(bot, proxy, monkeypatch):
     monkeypatch.setattr(scheduler, "RETRY_SECONDS", 0.1)
     _, card = await propose(bot, FAILING, schedule=daily(bot))

@@ -59,6 +59,7 @@ async def test_a_wrong_clock_fires_ends_expires_and_deletes_nothing_and_a_real_d
     assert (await get(port, "/readyz"))[0] == 200 and len(firings(world)) == 1
 
 
+@pytest.mark.slow
 async def test_after_a_suspend_nothing_is_sent_until_slack_confirms_the_time(bot, proxy):
     _, card = await bot.propose(**REFUSED)
     check = proxy.spoil("get_task_definition", hold=True)

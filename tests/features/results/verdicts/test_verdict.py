@@ -29,6 +29,7 @@ def outcome(net, benchmark, tries=1, **more):
 
 
 @pytest.mark.parametrize(("echoes", "larger"), [([1, 0.3], "ar1"), ([1, 0, 0.3], "newey_west")])
+@pytest.mark.slow
 def test_alpha_and_its_error_agree_with_statsmodels(echoes, larger):
     from statsmodels.regression.linear_model import OLS
     from statsmodels.tsa.stattools import acf
