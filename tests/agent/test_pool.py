@@ -42,6 +42,7 @@ async def test_threads_stay_warm_within_the_bound_and_each_turn_has_its_own_cost
     assert {path.stem for path in workspace.glob("agent/claude/*/projects/*/*.jsonl")} == sessions
 
 
+@pytest.mark.slow
 async def test_an_idle_process_is_ended_and_its_thread_goes_on(world):
     await world.start(turns={"warm_for": "0.1s"})
     root = await world.ask("one")

@@ -40,6 +40,7 @@ def test_only_the_models_with_a_stated_price_are_priced_again_and_their_cache_co
     assert repriced(37, used, {"mine": Price(input=2, output=4, cache_read=0, cache_write=1)}) == pytest.approx(14)
 
 
+@pytest.mark.slow
 async def test_stated_prices_count_for_the_classifier_and_for_each_turn_of_a_process(world):
     prices = {"small": {"input": 7, "output": 0}, "large": {"input": 100, "output": 0}}
     routes = {"data": {}, "other": {"default": True}}

@@ -40,6 +40,7 @@ def test_a_copy_of_the_bots_folder_is_known_by_its_name_or_by_what_it_holds(work
     assert private.reached_by("list_entries", {"path": path}) == is_refused
 
 
+@pytest.mark.slow
 async def test_forget_reaches_the_clis_logs_and_finishes_after_a_backup_that_was_reading(bot):
     other, _ = await bot.use("status", task_id="a-lapwing")
     root, _ = await bot.use("status", task_id="a-dunlin")

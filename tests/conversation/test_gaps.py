@@ -28,6 +28,7 @@ async def test_a_disconnect_in_the_middle_of_a_turn_loses_nothing_and_a_missed_r
     assert asked(bot) == ["an essay", "missed"]
 
 
+@pytest.mark.slow
 async def test_after_days_away_every_missed_reply_is_answered_and_none_is_taken_for_a_flood(bot):
     bot.advance(-3 * 86400)
     root = await bot.ask("hello")

@@ -30,6 +30,7 @@ async def refused_again(world, times=2):
 
 
 @pytest.mark.parametrize("code", [pytest.param("channel_not_found", marks=pytest.mark.slow), "is_archived"])
+@pytest.mark.slow
 async def test_a_closed_channels_answer_card_and_notices_arrive_when_it_is_back(bot, code):
     root, card = await bot.propose(task="demo", x=1, y=2)
     gate = hold(bot, "slow", "First, ", "the rest.")

@@ -65,6 +65,7 @@ FAULTS_AT_THE_END = [
 ]
 
 
+@pytest.mark.slow
 async def test_an_answer_arrives_once_through_a_fault_at_either_end_of_its_stream(bot):
     bot.slack.rate_limits = False
     root = await bot.ask("hello")

@@ -89,6 +89,7 @@ async def test_a_task_gets_the_approved_bytes_and_runs_again_for_as_long_as_they
     await told(bot, ALICE, 'I no longer have the bytes of "行情 Q1.csv"')
 
 
+@pytest.mark.slow
 async def test_a_file_that_is_sent_again_is_another_request_and_edit_keeps_or_changes_the_bytes(bot, proxy):
     root, file = await attach(bot, "prices.csv", FIRST)
     _, first = await bot.propose(thread=root, **REFUSED, comment=PRICES)
@@ -150,6 +151,7 @@ async def test_a_sweep_and_a_schedule_go_on_with_the_bytes_that_their_card_showe
     await bot.until(lambda: not bot.store.holds.in_thread(1))
 
 
+@pytest.mark.slow
 async def test_steps_share_one_copy_until_a_task_changes_it(bot, proxy, name):
     root, _ = await attach(bot, "prices.csv", data := name.encode())
     sweep = step("fit", inputs={"features": REFUSED["features"], "comment": PRICES}, sweep={"epochs": [1, 2, 3, 4]})
@@ -189,6 +191,7 @@ async def test_what_cannot_be_sent_is_refused_with_the_reason_and_runs_nothing(b
     assert "over 200 MB" in answer and fetches(bot) == before
 
 
+@pytest.mark.slow
 async def test_a_slow_upload_holds_up_no_other_thread_and_one_whose_answer_is_lost_leaves_no_copy(bot, proxy, name):
     root, _ = await attach(bot, "prices.csv", data := name.encode())
     _, card = await bot.propose(thread=root, **REFUSED, comment=PRICES)
@@ -208,6 +211,7 @@ async def test_a_slow_upload_holds_up_no_other_thread_and_one_whose_answer_is_lo
     assert sent(bot, proxy) == [data] and len(copies(bot.axonx, data)) == 1
 
 
+@pytest.mark.slow
 async def test_a_request_that_is_rejected_during_its_upload_runs_nothing_and_leaves_no_copy(bot, proxy, name):
     root, _ = await attach(bot, "prices.csv", data := name.encode())
     _, card = await bot.propose(thread=root, task="train", comment=PRICES)

@@ -1,11 +1,14 @@
 """A composite's children take its name, and so erase the Tasks that already have it."""
 
+import pytest
+
 from tests.features.plans.common import propose, step
 from tests.features.tasks.helpers import command, command_card, held, job, release
 from tests.gate.common import click, open_form, run_elsewhere
 from tests.world import ALICE
 
 
+@pytest.mark.slow
 async def test_the_card_names_what_may_be_erased_and_no_other_run_is(world, axonx, proxy, name):
     await world.start()
     first = await run_elsewhere(axonx, task="demo", task_name=name, x=1, y=2)

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.gate.common import (
     DAVE,
     EVE,
@@ -127,6 +129,7 @@ async def test_the_old_values_cannot_run_while_an_edit_is_being_checked(bot, pro
     assert [sent["epochs"] for sent in proxy.received["submit"]] == [99]
 
 
+@pytest.mark.slow
 async def test_a_form_that_was_acknowledged_outlives_a_restart_and_a_late_refusal_keeps_what_was_typed(bot, proxy):
     root, card = await bot.propose(**REFUSED, epochs=13)
     _, saving = await _saving(bot, proxy, card, epochs="5000", model="mlp", comment="a long thought")

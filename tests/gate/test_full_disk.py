@@ -144,6 +144,7 @@ async def test_a_command_that_meets_a_full_disk_halfway_posts_its_line_once(bot)
     assert "Approve" in bot.cards(root)[0].buttons
 
 
+@pytest.mark.slow
 async def test_a_mention_on_a_full_disk_is_held_aloud_and_answered_though_slack_has_given_up(bot):
     await bot.ask("hello")  # This makes the database's log long enough.
     bot.slack.retry_delays, bot.slack.ack_deadline = (), 3

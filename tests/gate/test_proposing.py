@@ -73,6 +73,7 @@ async def test_a_turn_gets_five_cards_and_an_identical_request_reuses_its_card(b
 
 
 @pytest.mark.parametrize("button", ["Approve", "Reject"])
+@pytest.mark.slow
 async def test_a_turn_that_runs_again_repeats_neither_a_proposal_that_it_made_nor_one_that_it_reused(
     bot, proxy, button
 ):
@@ -128,6 +129,7 @@ async def test_what_does_not_fit_the_card_opens_whole(bot):
 
 
 @pytest.mark.parametrize("fault", ["lost", "dropped"])
+@pytest.mark.slow
 async def test_a_card_that_failed_to_post_or_redraw_is_repaired_without_a_duplicate(bot, fault):
     def is_card(arguments):
         return "Approval needed" in arguments.get("text", "")

@@ -69,6 +69,7 @@ async def direct(world, user, count):
     return [message.content for message in world.slack.channel(f"D{user}")]
 
 
+@pytest.mark.slow
 async def test_slack_keeping_quiet_about_a_group_is_told_before_and_after_the_approval(world):
     await world.start(approvals={"approvers": ["SRISK"]})
     world.slack.fail("usergroups.users.list", "no_such_subteam", times=None)

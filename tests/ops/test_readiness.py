@@ -84,6 +84,7 @@ async def test_a_worker_that_keeps_failing_is_named_until_it_works_and_is_logged
     await world.shown(root, "OK.")
 
 
+@pytest.mark.slow
 async def test_unreadable_rows_are_named_and_logged_once_and_stop_nobody_else(world, problems, caplog):
     store = world.store
     await world.propose(**REFUSED, epochs=1)

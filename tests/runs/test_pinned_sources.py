@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.features.plans.common import propose, step
 from tests.features.tasks.helpers import command, unique
 from tests.gate.common import click, edit, told
@@ -18,6 +20,7 @@ async def source(bot):
     return arguments, task_id, re.search(r"\bR\d+", await command(bot, f"status {task_id}"))[0]
 
 
+@pytest.mark.slow
 async def test_edit_and_run_again_keep_a_named_run_but_follow_a_task_id(bot):
     again, task_id, name = await source(bot)
     root, ran = await bot.propose(task="demo", source_tasks=name, **SUM)
@@ -39,6 +42,7 @@ async def test_edit_and_run_again_keep_a_named_run_but_follow_a_task_id(bot):
     assert not await edit(bot, ALICE, by_id, x="8")
 
 
+@pytest.mark.slow
 async def test_run_the_rest_reads_the_runs_that_the_plan_named_or_made(bot):
     again, task_id, name = await source(bot)
     # The second step is named as the first one's run will be, which must not make it its own source.

@@ -65,6 +65,7 @@ def listener(records, tmp_path):
         yield Listener(records, store)
 
 
+@pytest.mark.slow
 async def test_each_ending_is_passed_on_once_across_downtime_and_history_never(records, listener):
     records.write("old", "failed")
     going = records.write("going", "running")

@@ -40,6 +40,7 @@ async def test_the_thread_is_told_of_each_outage_and_the_bot_carries_on(world, t
         assert "base#demo#later" in (await world.use("list_task_ids", thread=root))[1]
 
 
+@pytest.mark.slow
 async def test_commands_say_in_the_bots_language_that_axonx_is_down(world):
     await world.start(env={"AXONX_URL": f"http://127.0.0.1:{free_port()}"}, axonx_config={"language": "zh"})
     for text in ("tasks", "status a", "machines", "submit", "submit demo"):

@@ -128,6 +128,7 @@ async def test_notices_and_files_arrive_once_and_cannot_ping(desk):
     assert (slack.faults_left, slack.pings, slack.fetches) == (0, [], [])
 
 
+@pytest.mark.slow
 async def test_a_notice_reaches_a_thread_the_top_of_a_channel_or_a_person_once_though_slacks_reply_is_lost(desk):
     root, thread, _ = begin(desk)
     slack, outbox = desk.slack, desk.store.outbox

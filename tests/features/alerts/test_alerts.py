@@ -60,6 +60,7 @@ async def test_a_failure_is_posted_once_with_no_model_and_why_reaches_an_agent_t
     assert run["run_id"] in prompt and "diverged" in prompt and "diverged" not in unquoted
 
 
+@pytest.mark.slow
 async def test_fifty_failures_during_downtime_are_one_message_and_history_is_none(world, records, monkeypatch):
     monkeypatch.setattr(alerter, "QUIET_SECONDS", 0.5)
     records.write("history", "failed")

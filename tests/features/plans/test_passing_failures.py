@@ -18,6 +18,7 @@ def fail_first(proxy, job, *statuses):
     return left
 
 
+@pytest.mark.slow
 async def test_a_wrong_token_only_delays_a_step_and_only_axonxs_own_401_lets_a_submit_go_again(bot, proxy, name):
     _, card = await propose(bot, step("fit", inputs={"features": REFUSED["features"]}))
     proxy.is_token_wrong = lambda job: True
@@ -48,6 +49,7 @@ async def test_a_stop_during_the_last_send_holds_though_that_send_must_be_tried_
     assert len(proxy.received["submit"]) == 1
 
 
+@pytest.mark.slow
 async def test_the_agents_read_outlasts_each_kind_of_passing_failure(bot, proxy):
     for status in (503, 502, 429, 401, "drop"):
         left = fail_first(proxy, "get_task_definition", status)

@@ -94,6 +94,7 @@ async def test_a_step_that_waits_for_its_source_takes_no_place_and_then_waits_it
     await shows(world, first, "Succeeded 1")
 
 
+@pytest.mark.slow
 async def test_a_plan_that_waits_is_not_read_again_until_something_is_committed(bot, monkeypatch):
     await propose(bot, step("fit"))
     _, waiting = await propose(bot, step("next", sources=[bot.store.requests.get(1).action.task_id]))

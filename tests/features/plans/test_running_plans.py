@@ -75,6 +75,7 @@ async def test_no_more_than_max_parallel_run_and_after_stop_one_request_cancels_
     assert (len(proxy.received["submit"]), len(proxy.received["cancel"]), len(bot.cards(root))) == (2, 2, 2)
 
 
+@pytest.mark.slow
 async def test_a_cancels_card_shows_how_each_task_is_doing_and_a_commands_plan_never_calls_the_model(world):
     gate = unique("gate")
     await world.start(plans={"saved": {"p": {"steps": [waiting("soon", gate), waiting("late", unique("never"))]}}})

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from axonx_bot.features.schedules.store import Firings, Schedules
 from tests.features.plans.common import propose, step
 from tests.features.schedules.test_schedules import DAY, FAILING, daily, firings
@@ -10,6 +12,7 @@ from tests.gate.common import click, events, told
 from tests.world import ALICE
 
 
+@pytest.mark.slow
 async def test_a_firing_that_waits_for_room_or_for_its_machine_never_starts_after_pause_or_end(world, proxy, axonx):
     await world.start(tasks={"max_running": 1, "follow_up": False})
     gate = unique("gate")

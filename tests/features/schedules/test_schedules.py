@@ -66,6 +66,7 @@ async def test_one_approval_fires_once_a_time_makes_up_the_latest_and_pauses_aft
     assert audited == ["scheduled", "fired", "schedule_missed", "fired", "fired", "schedule_paused"]
 
 
+@pytest.mark.slow
 async def test_a_schedule_meets_its_own_rule_and_pauses_once_the_votes_the_policy_or_the_defaults_change(world, proxy):
     own = {"match": {"job": "schedule"}, "approvers": ["SRISK"]}
     no_nights = {"match": {"job": "schedule", "arguments": {"cron": "7 *"}}, "deny": "Not then."}
@@ -243,6 +244,7 @@ async def test_a_delayed_firing_outlives_a_restart_but_not_the_next_time_or_the_
 
 
 @pytest.mark.parametrize("is_longer_first", [False, True])
+@pytest.mark.slow
 async def test_two_renewals_of_one_schedule_leave_the_longer(bot, is_longer_first):
     until = f"{datetime.fromtimestamp(bot.store.now() + 90 * DAY, UTC):%Y-%m-%d}"
     root, card = await propose(bot, FAILING, schedule=daily(bot) | {"until": until})
@@ -261,6 +263,7 @@ async def test_two_renewals_of_one_schedule_leave_the_longer(bot, is_longer_firs
     assert len(Schedules(bot.store).standing()) == 1
 
 
+@pytest.mark.slow
 async def test_a_schedule_pauses_for_a_new_rule_or_lost_access_and_tells_an_owner_whose_thread_is_gone(world, proxy):
     await world.start()
     _, card = await propose(world, FAILING, schedule=daily(world))

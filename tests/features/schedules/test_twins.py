@@ -45,6 +45,7 @@ async def test_of_two_threads_that_ask_for_one_schedule_in_other_words_only_one_
     assert standing(bot) == [3, 1]
 
 
+@pytest.mark.slow
 async def test_neither_a_renewal_nor_an_edit_makes_a_twin_but_another_channel_may_have_one(bot):
     root, ended = await propose(bot, step("fit"), schedule=WEEKDAYS)
     for button in ("Approve", "End", "Ask to renew"):

@@ -53,6 +53,7 @@ def test_two_attachments_of_one_name_keep_their_own_bytes():
     assert [file.reference for file in files] == ["attachment:bbbbbbbb-Prices.csv", "attachment:prices.csv"]
 
 
+@pytest.mark.slow
 async def test_what_is_missing_or_hidden_is_named_and_there_is_no_card(bot, desk, axonx, tmp_path):
     moved = (axonx.workspace / "desk.csv").rename(tmp_path / "desk.csv")
     try:

@@ -20,6 +20,7 @@ async def watch(world, task_id):
     return root
 
 
+@pytest.mark.slow
 async def test_an_ending_that_hangs_or_fails_holds_up_no_other_run_and_is_recorded_once(world, axonx, monkeypatch):
     record, tries = Endings.record, Counter()
 

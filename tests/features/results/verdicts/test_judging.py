@@ -97,6 +97,7 @@ async def test_no_random_signal_passes_in_a_rising_market_and_a_true_edge_does(a
     assert all("It would need" in notices(verdict)[0].text for verdict in verdicts[:-1])
 
 
+@pytest.mark.slow
 async def test_a_signal_that_has_seen_tomorrow_is_suspect_in_any_language(world, market):
     await world.start(axonx_config={"language": "zh"})
 
