@@ -77,7 +77,8 @@ def first_check(when: When) -> date | None:
     """Gives the earliest day on which the days after `figures_after` fill the condition's window."""
     if not (when.notify_if and when.figures_after):
         return None
-    return np.busday_offset(when.figures_after, when.notify_if.days, roll="backward").item()
+    day: date = np.busday_offset(when.figures_after, when.notify_if.days, roll="backward").item()
+    return day
 
 
 def noise_caution(condition: Condition, words: Words) -> list[str]:

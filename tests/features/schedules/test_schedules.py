@@ -166,18 +166,17 @@ async def test_the_list_follows_its_own_buttons_and_an_ended_schedule_keeps_its_
 
 @pytest.mark.slow
 async def test_an_idle_schedule_is_not_looked_at_until_the_clock_reaches_its_time(bot, monkeypatch):
+    looks, set_alarm = [], scheduler.Scheduler._set_alarm
+    monkeypatch.setattr(scheduler.Scheduler, "_set_alarm", lambda *given: looks.append(set_alarm(*given)))
     _, card = await propose(bot, FAILING, schedule=daily(bot))
     await click(bot, ALICE, card, "Approve")
-    reads, get = [], Firings.last_of
-    await bot.ask("The scheduler has its first look meanwhile.")
-    await bot.until(lambda: not bot.store.outbox.is_behind(urgent_only=False))
-    monkeypatch.setattr(Firings, "last_of", lambda self, id: reads.append(id) or get(self, id))
+    await bot.until(lambda: looks)
     for seconds in (-120, 3600):
         bot.advance(seconds)
         await bot.ask("This commits, and so wakes the scheduler.")
-    assert not reads
+    assert len(looks) == 1
     await next_firing(bot)
-    assert reads
+    await bot.until(lambda: len(looks) > 1)
 
 
 @pytest.mark.slow
