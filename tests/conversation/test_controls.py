@@ -193,7 +193,7 @@ async def test_old_text_is_pruned_and_an_idle_threads_session_with_it(world):
     audit = world.audit()
 
     await world.restart()
-    await world.until(lambda: not world.store.threads.at(*idle.thread_key).session_id)
+    await world.until(lambda: not any(world.store.threads.at(*root.thread_key).session_id for root in (idle, active)))
     assert files_holding(world, "egret") == []
     assert "curlew" not in str(world.store.db.execute("SELECT * FROM inbox, turns").fetchall())
     assert world.audit() == audit != []
