@@ -7,7 +7,7 @@ from functools import partial
 from hashlib import sha256
 from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from axonx_bot.actions import Action
 from axonx_bot.actions.attachments import Attached
@@ -161,7 +161,17 @@ class TitledPlan(Plan):
     title: str = Field(max_length=200)
 
 
-class SubmitPlan(OwnTool[Plan]):
+class ProposingTool[A: BaseModel](OwnTool[A]):
+    """A refusal lists every fault, so that one more call can mend them all."""
+
+    async def call(self, arguments: dict[str, Any], caller: Caller) -> str:
+        try:
+            return await super().call(arguments, caller)
+        except Refusal as refusal:
+            raise Refusal(f"Nothing was proposed. Correct all of this, then call again:\n{refusal.reason}") from None
+
+
+class SubmitPlan(ProposingTool[Plan]):
     name = "submit_plan"
     description = (
         "Propose several Tasks under one approval: a chain or a sweep. Use it in place of repeated `submit`. "
@@ -174,12 +184,6 @@ class SubmitPlan(OwnTool[Plan]):
 
     def __init__(self, context: Context, plans: PlanMaker) -> None:
         self._kinds, self._plans = context.gate.kinds, plans
-
-    async def call(self, arguments: dict[str, Any], caller: Caller) -> str:
-        try:
-            return await super().call(arguments, caller)
-        except Refusal as refusal:
-            raise Refusal(f"Nothing was proposed. Correct all of this, then call again:\n{refusal.reason}") from None
 
     async def run(self, arguments: Plan, caller: Caller) -> str:
         request = await self._plans.propose(caller.thread, caller.turn.id, caller.turn.user, arguments)

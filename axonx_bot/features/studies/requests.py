@@ -3,14 +3,13 @@
 from datetime import UTC, date, datetime
 from functools import cached_property, partial
 from hashlib import sha256
-from typing import Any
 
 from axonx_bot.actions import Action
 from axonx_bot.actions.schemas import fields
 from axonx_bot.agent import ToolSpec
-from axonx_bot.conversation.tools.tool import Caller, OwnTool
+from axonx_bot.conversation.tools.tool import Caller
 from axonx_bot.features import Context
-from axonx_bot.features.plans.requests import PlanMaker
+from axonx_bot.features.plans.requests import PlanMaker, ProposingTool
 from axonx_bot.features.results.verdicts.verdict import LEAST_DAYS
 from axonx_bot.features.studies.bounds import Bounds
 from axonx_bot.features.studies.settings import AS_OF_DATE, STUDY, TRIAL, File, StudySpec, Terms
@@ -108,7 +107,7 @@ class StudyMaker:
         return period([status for run in runs if (status := await self._context.service.status_of(run))])
 
 
-class SubmitStudy(OwnTool[StudySpec]):
+class SubmitStudy(ProposingTool[StudySpec]):
     name = "submit_study"
     description = (
         "Propose a search for a signal. Another agent runs trials on dates before holdout_from, "
@@ -140,12 +139,6 @@ class SubmitStudy(OwnTool[StudySpec]):
         required = [name for name, field in StudySpec.model_fields.items() if field.is_required()]
         schema = {"type": "object", "properties": properties, "required": required}
         return ToolSpec(self.name, self.description, schema, is_job=False)
-
-    async def call(self, arguments: dict[str, Any], caller: Caller) -> str:
-        try:
-            return await super().call(arguments, caller)
-        except Refusal as refusal:
-            raise Refusal(f"Nothing was proposed. Correct all of this, then call again:\n{refusal.reason}") from None
 
     async def run(self, arguments: StudySpec, caller: Caller) -> str:
         request = await self._maker.propose(caller.thread, caller.turn.id, caller.turn.user, arguments)
