@@ -43,10 +43,9 @@ async def measure(rig: Rig) -> list[Row]:
     ]
 
 
-async def _run(rig: Rig, bot: Bot, steps: list[dict[str, Any]]) -> tuple[float, float]:
-    """Seconds from the click until the bot has seen the last Task end, and until the result is in Slack."""
-    slack, words = bot.slack, f"plan {time.monotonic()}"
-    rig.model.on(words, call("submit_plan", title="Timed", max_parallel=PARALLEL, steps=steps), "Proposed.")
+async def timed_approval(bot: Bot, words: str) -> tuple[float, float]:
+    """Asks and approves. Gives the time of the click, and the seconds from then until the ending is in Slack."""
+    slack = bot.slack
     root = await slack.say(USER, f"<@{slack.bot_user}> {words}")
     card = await slack.until(lambda: next((m for m in slack.thread(root) if "Approve" in m.buttons), None), 60)
     await bot.quiet()
@@ -56,6 +55,14 @@ async def _run(rig: Rig, bot: Bot, steps: list[dict[str, Any]]) -> tuple[float, 
     await slack.until(lambda: any("has ended" in message.content for message in slack.thread(root)[2:]), WAIT_SECONDS)
     shown = time.time() - began
     await bot.quiet()
+    return began, shown
+
+
+async def _run(rig: Rig, bot: Bot, steps: list[dict[str, Any]]) -> tuple[float, float]:
+    """Seconds from the click until the bot has seen the last Task end, and until the result is in Slack."""
+    words = f"plan {time.monotonic()}"
+    rig.model.on(words, call("submit_plan", title="Timed", max_parallel=PARALLEL, steps=steps), "Proposed.")
+    began, shown = await timed_approval(bot, words)
     with Store.read_only(bot.database) as store:
         request = store.requests.get(store.requests.last_id())
     assert all(map(request.has_succeeded, request.steps))

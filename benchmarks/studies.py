@@ -6,16 +6,15 @@ figures and the turn in which the model chooses. Slack's rate limits are on.
 
 import math
 import re
-import time
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
 
 from axonx_bot.sandbox.model import Request, Step, call
 from axonx_bot.store import Store
-from benchmarks.plans import PARALLEL, USER, bare_script
+from benchmarks.plans import PARALLEL, bare_script, timed_approval
 from benchmarks.report import Row
-from benchmarks.rig import WAIT_SECONDS, Bot, Rig, answer, settle
+from benchmarks.rig import Bot, Rig, answer
 
 TRIALS = 20
 BATCHES = (20, 4)
@@ -74,16 +73,8 @@ def _respond(trials: int, batch: int, request: Request) -> Step:
 
 
 async def _run(rig: Rig, bot: Bot, trials: int, batch: int) -> Times:
-    slack, rig.model.respond = bot.slack, partial(_respond, trials, batch)
-    root = await slack.say(USER, f"<@{slack.bot_user}> Run a study.")
-    card = await slack.until(lambda: next((m for m in slack.thread(root) if "Approve" in m.buttons), None), 60)
-    await bot.quiet()
-    await settle()
-    began = time.time()
-    await slack.click(USER, card, "Approve")
-    await slack.until(lambda: any("has ended" in message.content for message in slack.thread(root)[2:]), WAIT_SECONDS)
-    judged = time.time() - began
-    await bot.quiet()
+    rig.model.respond = partial(_respond, trials, batch)
+    began, judged = await timed_approval(bot, "Run a study.")
     with Store.read_only(bot.database) as store:
         events = [(row.event, row.at) for row in store.audit.between(began, math.inf)]
     search = events[: [event for event, _ in events].index("search_ended") + 1]
